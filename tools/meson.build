@@ -1,0 +1,10 @@
+math_dep = cc.find_library('m', required: false)
+jansson_dep = dependency('jansson')
+libelf_dep = dependency('libelf')
+msgpack_dep = dependency('msgpack-c', 'msgpack')
+
+subdir('codeobject')
+subdir('sim')
+subdir('reference')
+subdir('tensorfile')
+subdir('cli')
