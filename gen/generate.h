@@ -1,0 +1,53 @@
+// The generator's front door: from a spec to plans, and from a plan to source and a launch record.
+#ifndef WT_GEN_GENERATE_H
+#define WT_GEN_GENERATE_H
+
+#include "gen/plan.h"
+#include "gen/record.h"
+#include "gen/spec.h"
+#include "gen/target.h"
+
+enum { WT_MAX_VARIANTS = 32 };
+
+// A hash of the generator and its templates, in hexadecimal.
+extern const char wt_build_id[];
+
+typedef struct {
+    const wt_spec *spec;
+    const wt_target *target;
+    int cus;
+    wt_hint hint; // overrides the spec's own hints, index by index
+} wt_request;
+
+// The one plan that serves the hinted sizes best.
+bool wt_plan_best(const wt_request *request, wt_plan *plan, wt_diagnostic *diagnostic);
+
+// A few plans that cover the hinted sizes between them. Returns how many, or 0 for a refusal.
+int wt_plan_variants(const wt_request *request, wt_plan plans[WT_MAX_VARIANTS],
+                     wt_diagnostic *diagnostic);
+
+// The cycles that a plan should take at these sizes; an index that the spec lacks has size 1.
+// It is cheap enough to call for each variant at each launch.
+double wt_plan_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus);
+
+// What a plan decided. With the canonical spec and the target, the facts determine the source.
+typedef struct {
+    const char *name; // as a JSON key
+    bool is_number;
+    char value[160];
+} wt_fact;
+
+enum { WT_MAX_FACTS = 24 };
+int wt_plan_facts(const wt_plan *plan, wt_fact facts[WT_MAX_FACTS]);
+
+// One self-contained HIP file, which the caller frees, or NULL if memory ran out.
+char *wt_emit(const wt_spec *spec, const wt_plan *plan);
+
+// The compiler options that the source is written for, less the target. They end in NULL.
+extern const char *const wt_compiler_options[];
+
+// Both zero every byte that they do not set.
+void wt_signature_make(const wt_spec *spec, wt_signature *signature);
+void wt_record_make(const wt_spec *spec, const wt_plan *plan, wt_record *record);
+
+#endif

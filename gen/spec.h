@@ -1,0 +1,133 @@
+// A kernel as its user described it: parameters, and expression nodes in dependency order.
+#ifndef WT_GEN_SPEC_H
+#define WT_GEN_SPEC_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "gen/diagnostic.h"
+#include "gen/functions.h"
+#include "gen/types.h"
+
+enum {
+    WT_MAX_SPEC_BYTES = 1 << 20,
+    WT_MAX_NESTING = 256,
+    WT_MAX_NODES = 1024,
+    WT_MAX_PARAMETERS = 64, // a set of them is a uint64_t
+    WT_MAX_NAME = 127,
+    WT_MAX_RANK = 4,
+    WT_MAX_ARITY = 3,
+    WT_MAX_GUARDS = 4,
+};
+
+typedef enum { WT_BATCH, WT_M, WT_N, WT_K, WT_INDEX_COUNT } wt_index;
+extern const char *const wt_index_names[WT_INDEX_COUNT];
+
+// A product with a by-value scalar that is 0 is 0, so a value may go unused. It is used if, for
+// some i below count, none of the scalar parameters in nonzero[i] is 0. A value that is always
+// used has one empty set, and one that is never used has no set.
+typedef struct {
+    int count;
+    uint64_t nonzero[WT_MAX_GUARDS];
+} wt_use;
+
+typedef enum { WT_INPUT, WT_SCALAR, WT_OUTPUT } wt_role;
+
+typedef struct {
+    char name[WT_MAX_NAME + 1];
+    wt_role role;
+    wt_type type;
+    int rank;
+    wt_index dims[WT_MAX_RANK]; // outermost first
+    wt_use use;                 // of an input tensor
+    int node;                   // the value of an output
+    wt_location at;
+} wt_parameter;
+
+typedef enum {
+    WT_NODE_NUMBER,
+    WT_NODE_PARAMETER,
+    WT_NODE_DOT, // operands: the parameter node that carries m, then the one that carries n
+    WT_NODE_NEGATE,
+    WT_NODE_ADD,
+    WT_NODE_SUBTRACT,
+    WT_NODE_MULTIPLY,
+    WT_NODE_DIVIDE,
+    WT_NODE_CALL,
+} wt_node_kind;
+
+typedef struct {
+    wt_node_kind kind;
+    wt_type type;     // WT_I32, WT_F32 or WT_F64; operands are converted to it first
+    unsigned indices; // a bit per wt_index that the value varies with
+    int operand_count;
+    int operands[WT_MAX_ARITY]; // earlier nodes
+    double number;              // of WT_NODE_NUMBER, already rounded to its type
+    int parameter;              // of WT_NODE_PARAMETER
+    wt_function function;       // of WT_NODE_CALL
+    uint64_t zeroed_by;         // if one of these scalar parameters is 0, so is the value
+    wt_use use;
+    wt_location at;
+} wt_node;
+
+typedef struct {
+    bool given;
+    int64_t low, high;
+} wt_range;
+
+// Sizes to be fast at.
+typedef struct {
+    wt_range size[WT_INDEX_COUNT];
+} wt_hint;
+
+// A schedule's settings, as the numbers of "256x128x64". A setting not given is all 0.
+typedef enum {
+    WT_SET_TILE,       // m, n, k
+    WT_SET_WAVES,      // m, n
+    WT_SET_MFMA,       // m, n, k
+    WT_SET_K_PACK,     // one number
+    WT_SET_SPLIT_K,    // one number
+    WT_SET_WAVE_ORDER, // WT_M or WT_N
+    WT_SETTING_COUNT,
+} wt_setting;
+
+typedef struct {
+    unsigned targets; // a bit per row of wt_targets that it applies to
+    int value[WT_SETTING_COUNT][3];
+    wt_location at[WT_SETTING_COUNT];
+} wt_schedule;
+
+typedef struct {
+    char name[WT_MAX_NAME + 1];
+    int parameter_count, node_count, hint_count, schedule_count;
+    wt_parameter *parameters; // in the order of their statements
+    wt_node *nodes;           // only those that an output needs
+    wt_hint *hints;           // one per hint statement
+    wt_schedule *schedules;
+    wt_hint fixed;    // from size statements; low equals high
+    unsigned indices; // a bit per wt_index that a tensor has
+    int dot;          // the node
+} wt_spec;
+
+// Checks the whole text, and returns the kernel called `name`, or the only one if that is NULL.
+bool wt_spec_parse(const char *text, size_t length, const char *name, wt_spec *spec,
+                   wt_diagnostic *diagnostic);
+void wt_spec_free(wt_spec *spec);
+
+// Reads sizes such as "m=1..64 n=4096" or "m=64,n=4096".
+bool wt_hint_parse(const char *text, wt_hint *hint, wt_diagnostic *diagnostic);
+
+// Prints what the kernel computes: all but hints and schedules, a statement a line, each line
+// after `prefix`. Specs that differ only in spelling, spacing or comments print alike, and the
+// text parses back to the same spec.
+void wt_spec_print(FILE *out, const char *prefix, const wt_spec *spec);
+
+// The settings that apply to one row of wt_targets; a later statement overrides an earlier one.
+wt_schedule wt_spec_schedule(const wt_spec *spec, int target);
+
+// Writes "file:line:column: error: message", then the line and a caret, cut to fit `size`.
+void wt_diagnostic_render(char *out, size_t size, const wt_diagnostic *diagnostic, const char *file,
+                          const char *text, size_t length);
+
+#endif
