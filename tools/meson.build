@@ -5,6 +5,7 @@ msgpack_dep = dependency('msgpack-c', 'msgpack')
 
 subdir('codeobject')
 subdir('sim')
+subdir('foreign')
 subdir('reference')
 subdir('tensorfile')
 subdir('cli')
