@@ -1,0 +1,1 @@
+"""Turns kernels that others wrote into launch descriptions."""

@@ -1,0 +1,1 @@
+"""Launch descriptions for the assembly kernels in a git repository of AITER."""
