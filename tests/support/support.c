@@ -53,6 +53,18 @@ const char *test_build_path(const char *relative) {
     return path_under("WAVETILE_TEST_BUILD", relative);
 }
 
+const char *test_sim_path(void) {
+    const char *path = getenv("WAVETILE_SIM_LIBRARY");
+    return path && *path ? path : test_build_path("tools/sim/libwavetile-sim.so");
+}
+
+const char *test_need(const char *variable) {
+    const char *value = getenv(variable);
+    if (!value || !*value)
+        test_skip(test_format("needs $%s", variable));
+    return value;
+}
+
 static char scratch[] = "/tmp/wavetile-test-XXXXXX";
 static pid_t scratch_owner;
 

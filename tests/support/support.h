@@ -17,6 +17,13 @@ const char *test_format(const char *format, ...) __attribute__((format(printf, 1
 const char *test_source_path(const char *relative);
 const char *test_build_path(const char *relative);
 
+// The simulator's library: $WAVETILE_SIM_LIBRARY, where tools/check names an optimised one, or else
+// this build's.
+const char *test_sim_path(void);
+
+// The value of an optional variable such as WAVETILE_TEST_PYTHON. Skips the test if it has none.
+const char *test_need(const char *variable);
+
 // A path in a folder that is removed when the process ends.
 const char *test_scratch_path(const char *relative);
 
