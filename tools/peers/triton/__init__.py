@@ -1,0 +1,1 @@
+"""Triton programs, compiled without a GPU into launch descriptions."""
