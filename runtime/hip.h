@@ -43,6 +43,10 @@ const wt_hip *wt_context_hip(wt_context *context, wt_error *error);
 // Turns the result of the HIP function `call` into a status.
 wt_status wt_hip_check(const wt_hip *hip, int code, const char *call, wt_error *error);
 
+// Makes `device` current. If that succeeds, wt_hip_leave must put back the one that was.
+wt_status wt_hip_enter(const wt_hip *hip, int device, int *previous, wt_error *error);
+void wt_hip_leave(const wt_hip *hip, int device, int previous);
+
 // Fails with WT_NO_DEVICE rather than count 0.
 wt_status wt_hip_device_count(const wt_hip *hip, int *count, wt_error *error);
 wt_status wt_hip_device(const wt_hip *hip, int index, wt_device *device, wt_error *error);

@@ -43,7 +43,7 @@ typedef struct {
 
 typedef enum { WT_LOG_DEBUG = 0, WT_LOG_INFO = 1, WT_LOG_WARNING = 2 } wt_log_level;
 
-// Runs on the thread that called the library, which it must not call in turn.
+// It may run on a thread of the library's, one call at a time, and must not call the library.
 typedef void (*wt_log_function)(void *data, wt_log_level level, const char *message);
 
 typedef enum {

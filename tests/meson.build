@@ -2,6 +2,7 @@ test_env = environment()
 test_env.set('WAVETILE_TEST_DATA', get_option('reference_data'))
 test_env.set('WAVETILE_TEST_SOURCE', meson.project_source_root())
 test_env.set('WAVETILE_TEST_BUILD', meson.project_build_root())
+test_env.set('WAVETILE_HELPER', compile_helper.full_path())
 
 subdir('support')
 subdir('gen')

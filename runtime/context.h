@@ -1,0 +1,36 @@
+// A context: the options, and what has been found on this machine so far.
+#ifndef WT_RUNTIME_CONTEXT_H
+#define WT_RUNTIME_CONTEXT_H
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "runtime/compiler.h"
+#include "runtime/hip.h"
+
+struct wt_context {
+    // These never change. A path that nobody gave is empty.
+    char cache_folder[PATH_MAX], hip_library[PATH_MAX], hiprtc_library[PATH_MAX];
+    char clang[PATH_MAX], helper[PATH_MAX];
+    wt_compiler compiler;
+    bool in_process;
+    wt_log_function log;
+    void *log_data;
+    pthread_mutex_t log_lock;
+
+    atomic_bool told_of_clang[WT_TARGET_COUNT];
+
+    pthread_mutex_t lock; // guards the rest, and is never held during a compile
+    wt_hip hip;           // open once its library is set
+    char hip_path[PATH_MAX];
+    wt_toolchain toolchain;
+    struct wt_claim *claims; // the variants that are being compiled
+    pthread_cond_t claim_released;
+};
+
+void wt_log(wt_context *context, wt_log_level level, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif

@@ -1,0 +1,95 @@
+#include "runtime/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "runtime/files.h"
+
+enum { STREAM_COUNT = 3 };
+
+// Files in memory, unlike pipes, need no polling, raise no SIGPIPE and leave nothing behind.
+static int open_stream(void) {
+    int file = memfd_create("wavetile", MFD_CLOEXEC);
+    if (file < 0 || file >= STREAM_COUNT)
+        return file;
+    // The host closed one of its standard streams, whose number the child needs.
+    int moved = fcntl(file, F_DUPFD_CLOEXEC, STREAM_COUNT);
+    close(file);
+    return moved;
+}
+
+// Returns 0 or an errno.
+static int start(const char *const *command, const int streams[STREAM_COUNT], pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int failure = 0;
+    for (int i = 0; i < STREAM_COUNT && !failure; i++)
+        failure = posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+
+    // clang waits for its linker, which fails if it inherits an ignored SIGCHLD.
+    sigset_t blocked, restored;
+    sigemptyset(&blocked);
+    sigemptyset(&restored);
+    sigaddset(&restored, SIGCHLD);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &blocked);
+    posix_spawnattr_setsigdefault(&attributes, &restored);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    if (!failure)
+        failure =
+            posix_spawn(child, command[0], &actions, &attributes, (char *const *)command, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+static wt_output finish(pid_t child, const int streams[STREAM_COUNT]) {
+    // A host that ignores SIGCHLD or reaps every child takes the status, but the wait still lasts
+    // until the child has ended. What the child wrote then decides alone.
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+
+    wt_output output = {.outcome = WT_REJECTED, .log = wt_read_all(streams[STDERR_FILENO], NULL)};
+    output.code = wt_read_all(streams[STDOUT_FILENO], &output.code_bytes);
+    if (WIFSIGNALED(status))
+        wt_output_fail(&output, WT_REJECTED, "the compiler crashed (%s)",
+                       strsignal(WTERMSIG(status)));
+    else if (status == 0 && output.code_bytes > 0)
+        output.outcome = WT_COMPILED;
+    else if (output.log && strstr(output.log, WT_LACKS_TARGET_TEXT))
+        output.outcome = WT_LACKS_TARGET;
+    else if (WEXITSTATUS(status) == WT_UNUSABLE)
+        output.outcome = WT_UNUSABLE;
+    else if (!output.log || !*output.log)
+        wt_output_fail(&output, WT_REJECTED, "the compiler wrote no log and exited with status %d",
+                       WEXITSTATUS(status));
+    return output;
+}
+
+wt_output wt_run_compiler(const char *const *command, const char *source) {
+    int streams[STREAM_COUNT], opened = 0;
+    while (opened < STREAM_COUNT && (streams[opened] = open_stream()) >= 0)
+        opened++;
+    bool ready = opened == STREAM_COUNT &&
+                 wt_write_all(streams[STDIN_FILENO], source, strlen(source)) &&
+                 lseek(streams[STDIN_FILENO], 0, SEEK_SET) == 0;
+    pid_t child = 0;
+    int failure = ready ? start(command, streams, &child) : errno;
+
+    wt_output output = {0};
+    if (ready && !failure)
+        output = finish(child, streams);
+    else
+        wt_output_fail(&output, WT_UNUSABLE, "cannot run %s: %s", command[0], strerror(failure));
+    while (opened > 0)
+        close(streams[--opened]);
+    return output;
+}
