@@ -168,16 +168,18 @@ static bool read_entry(const field *at, foreign_launch *launch) {
     const char *name = json_string_value(at->value);
     if (name)
         launch->kernel = co_find_kernel(object, name);
-    else if (!at->value && object->kernel_count == 1)
-        launch->kernel = object->kernels;
     if (launch->kernel)
         return true;
+    if (!at->value && object->kernel_count == 1) {
+        launch->kernel = object->kernels;
+        return true;
+    }
     char known[400] = "";
     for (size_t i = 0, length = 0; i < object->kernel_count && length < sizeof known; i++)
         length +=
             (size_t)snprintf(known + length, sizeof known - length, " %s", object->kernels[i].name);
-    return field_fail(at, "name one of the code object's %zu kernels:%s", object->kernel_count,
-                      known);
+    field_fail(at, "name one of the code object's %zu kernels:%s", object->kernel_count, known);
+    return false;
 }
 
 static bool read_extents(const field *at, const int64_t limits[3], uint32_t extents[3]) {

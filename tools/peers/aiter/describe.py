@@ -5,17 +5,20 @@ import sys
 from pathlib import Path
 
 from ..description import Description, PeerError
+from .attention import describe_backward, describe_forward
 from .gemm import describe_gemm
 from .repository import Repository
 from .rows import Row, read_table
+
+OPERATIONS = {"gemm": describe_gemm, "attn_fwd": describe_forward, "attn_bwd": describe_backward}
 
 
 def describe(repository: Repository, row: Row) -> Description:
     if not row.code_object.endswith(".co"):
         raise PeerError(f"{row.code_object} is not one of AITER's code objects")
-    if row.op != "gemm":
-        raise PeerError(f"op is {row.op!r}; it must be gemm")
-    return describe_gemm(repository, row)
+    if row.op not in OPERATIONS:
+        raise PeerError(f"op is {row.op!r}; it must be one of {', '.join(OPERATIONS)}")
+    return OPERATIONS[row.op](repository, row)
 
 
 def main() -> None:

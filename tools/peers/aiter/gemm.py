@@ -204,14 +204,14 @@ def describe_gemm(repository: Repository, row: Row) -> Description:
         raise PeerError(f"dtype is {row.dtype!r}; the families are {', '.join(FAMILIES)}")
     code_object = repository.read(row.commit, row.code_object)
     call = FAMILIES[row.dtype](row, Kernel.find(repository, row))
-    source = repository.read(row.commit, row.launcher).decode(errors="replace")
+    source = repository.read_text(row.commit, row.launcher)
     arguments = lay_out(source, "KernelArgs", call.values, code_object)
     launch = Launch(code_object, row.kernel, call.grid, [THREADS], arguments)
     return Description(
         target=row.arch,
         compute_units=row.cu_count,
         flops=2 * row.m * row.n * row.k,
-        comment=f"AITER {row.code_object} at {row.commit}, m={row.m} n={row.n} k={row.k}",
+        comment=row.summary,
         buffers={name: Buffer(size) for name, size in call.buffer_bytes.items()},
         steps=[Clear("c"), launch] if call.clears_output else [launch],
     )

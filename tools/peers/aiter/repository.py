@@ -28,6 +28,9 @@ class Repository:
             self._objects[name] = self._git(action, "cat-file", "blob", "--end-of-options", name)
         return self._objects[name]
 
+    def read_text(self, commit: str, path: str) -> str:
+        return self.read(commit, path).decode("utf-8-sig", errors="replace")
+
     def kernel_traits(self, row: Row) -> dict[str, int]:
         """The kernel's line in the table that lies beside its code object.
 
@@ -39,7 +42,7 @@ class Repository:
         for name in names.splitlines():
             if not name.endswith(".csv"):
                 continue
-            table = self.read(row.commit, f"{folder}/{name}").decode("utf-8-sig")
+            table = self.read_text(row.commit, f"{folder}/{name}")
             for line in csv.DictReader(table.splitlines(), skipinitialspace=True, restval=""):
                 if line.get("knl_name") == row.kernel:
                     return {

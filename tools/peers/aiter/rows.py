@@ -53,6 +53,10 @@ class Row:
             commit=text("commit"),
         )
 
+    @property
+    def summary(self) -> str:
+        return f"AITER {self.code_object} at {self.commit}, m={self.m} n={self.n} k={self.k}"
+
     def number(self, key: str, default: int) -> int:
         """An entry of the `extra` column."""
         value = self.extra.get(key, str(default))

@@ -66,7 +66,7 @@ def compile_call(
         raise PeerError(f"Triton cannot compile for {arch}; use one of {', '.join(LDS_BYTES)}")
     signature: dict[str, str] = {}
     constants: dict[str, object] = {}
-    attributes: dict[tuple[int], list[object]] = {}
+    attributes: dict[tuple[int], list[list[object]]] = {}
     arguments: list[Argument] = []
     for index, parameter in enumerate(program.params):
         name, value = parameter.name, values[parameter.name]

@@ -183,7 +183,13 @@ def describe_gemm(arch: str, shape: Gemm, config: GemmConfig) -> Description:
         steps=[compile_call(gemm, arch, config, grid, values)],
     )
     if splits > 1:
-        values = dict(partials=sums, c=c, elements=m * n, SPLIT_K=splits, BLOCK=SUM_BLOCK)
+        values = {
+            "partials": sums,
+            "c": c,
+            "elements": m * n,
+            "SPLIT_K": splits,
+            "BLOCK": SUM_BLOCK,
+        }
         grid = [ceil_div(m * n, SUM_BLOCK)]
         description.steps.append(compile_call(sum_splits, arch, Options(), grid, values))
     return description

@@ -1,0 +1,13 @@
+foreach name : ['description']
+  test(
+    'foreign-' + name,
+    executable(
+      'test-foreign-' + name,
+      'test_@0@.c'.format(name),
+      'fixture.c',
+      dependencies: [test_support_dep, foreign_dep],
+    ),
+    env: test_env,
+    suite: 'foreign',
+  )
+endforeach

@@ -1,0 +1,84 @@
+"""Checks each AITER kernel of a table on the simulator against numpy, at a small size."""
+
+import argparse
+import dataclasses
+import sys
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from ..attention_reference import AttentionReference
+from ..checking import Cases, add_options, run_cases
+from ..description import Description, PeerError
+from .attention import attention_shape, sums_dq_in_f32
+from .describe import describe
+from .gemm import Kernel
+from .operands import expect_product
+from .repository import Repository
+from .rows import Row, read_table
+
+# What one pass of each family's loop takes of k.
+K_STEP = {"bf16": 64, "int8": 128, "fp8_blockscale": 128, "mxfp4": 256}
+
+
+def splits_k(row: Row) -> bool:
+    return row.number("split_k", 1) > 1 or row.number("log2_split_k", 0) > 0
+
+
+def checked_gemm(repository: Repository, row: Row) -> Description:
+    """Two tiles by two, the lower ones ragged, and enough steps to go round an unrolled loop."""
+    kernel = Kernel.find(repository, row)
+    splits = 2 if splits_k(row) else 1
+    small = dataclasses.replace(
+        row,
+        m=kernel.tile_m + 11,
+        n=2 * kernel.tile_n,
+        k=(8 * splits - 1) * K_STEP.get(row.dtype, 1),
+        extra={**row.extra, "split_k": str(splits), "log2_split_k": str(splits - 1)},
+    )
+    description = describe(repository, small)
+    expect_product(small, kernel.is_preshuffled, description.buffers)
+    return description
+
+
+def checked_attention(repository: Repository, row: Row) -> Description:
+    length = 600 if row.op == "attn_fwd" else 320
+    extra = {**row.extra, "batch": "1", "hq": "2", "hkv": "1"}
+    small = dataclasses.replace(row, m=length, n=length, extra=extra)
+    description = describe(repository, small)
+    reference = AttentionReference(attention_shape(small), description)
+    if row.op == "attn_fwd":
+        reference.expect_output()
+    else:
+        in_f32 = sums_dq_in_f32(row)
+        reference.expect_gradients("f32" if in_f32 else "bf16", dq_head_first=in_f32)
+    return description
+
+
+def distinct_cases(repository: Repository, table: Path) -> Cases:
+    """One for each code object and each way through it that the table uses."""
+    cases = {}
+    for cells in read_table(table):
+        if not (cells.get("code_object_path_in_repo") or "").endswith(".co"):
+            continue
+        row = Row.parse(cells)
+        parts = [row.arch, PurePosixPath(row.code_object).stem, row.commit[:8]]
+        parts += ["split"] * splits_k(row) + ["f32"] * (row.extra.get("out") == "f32")
+        check = checked_gemm if row.op == "gemm" else checked_attention
+        cases["-".join(parts)] = partial(check, repository, row)
+    return dict(sorted(cases.items()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", type=Path, metavar="ROWS.csv")
+    parser.add_argument("repository", type=Repository, metavar="AITER_DIR")
+    add_options(parser)
+    options = parser.parse_args()
+    try:
+        run_cases(distinct_cases(options.repository, options.table), options)
+    except PeerError as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()
