@@ -60,6 +60,8 @@ typedef enum {
     WT_TERM_DIVIDE_UP,
     WT_TERM_MIN,
     WT_TERM_MAX,
+    WT_TERM_SUBTRACT,
+    WT_TERM_REMAINDER,
 } wt_term_kind;
 
 typedef struct {
