@@ -1,0 +1,98 @@
+#include "tile/lead.hip"
+#include "tile/read.hip"
+
+// Each wave reads the next slice of k and refills LDS between the MFMAs of the present slice.
+
+constexpr int SLICES = TILE_K / SLICE_K;
+constexpr int MFMAS = A::FRAGMENTS * B::FRAGMENTS * K_PACK; // of a slice
+constexpr int READS = A::FRAGMENTS + B::FRAGMENTS;          // of a slice
+constexpr int PASSES = A::PASSES + B::PASSES;
+
+struct Slice {
+    Fragment a[A::FRAGMENTS], b[B::FRAGMENTS];
+};
+
+// Issues a slice's MFMAs from FIRST up to END, with JOBS other jobs spread evenly before them.
+template <int FIRST, int END, int JOBS, class Job>
+WT_INLINE void multiply_between(Sums &sums, const Slice &slice, Job job) {
+    constexpr int count = END - FIRST, per_job = JOBS > 0 ? (count + JOBS - 1) / JOBS : count;
+    WT_UNROLL
+    for (int j = 0; j < (JOBS > 0 ? JOBS : 1); j++) {
+        if (j < JOBS)
+            job(j);
+        const int from = FIRST + j * count / (JOBS > 0 ? JOBS : 1);
+        const int to = FIRST + (j + 1) * count / (JOBS > 0 ? JOBS : 1);
+        WT_UNROLL
+        for (int i = from; i < from + per_job; i++) {
+            const int column = i % B::FRAGMENTS, row = i / B::FRAGMENTS % A::FRAGMENTS;
+            if (i < to)
+                multiply(sums.of[row][column], slice.a[row], slice.b[column],
+                         i / (A::FRAGMENTS * B::FRAGMENTS));
+        }
+        pin();
+    }
+}
+
+WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
+    const Reader<A> a_reader;
+    const Reader<B> b_reader;
+    const auto read = [&](Slice &into, int buffer, int slice, int i) {
+        if (i < B::FRAGMENTS)
+            into.b[i] = b_reader.read(buffer, i, slice);
+        else
+            into.a[i - B::FRAGMENTS] = a_reader.read(buffer, i - B::FRAGMENTS, slice);
+    };
+    const auto refill = [&](int buffer, int pass) {
+        if (pass < A::PASSES)
+            a.refill(pass, buffer);
+        else
+            b.refill(pass - A::PASSES, buffer);
+        if (pass == PASSES - 1)
+            a.advance(), b.advance();
+    };
+
+    a.fetch_lead();
+    b.fetch_lead();
+    WT_UNROLL
+    for (int i = PASSES; i < TILES_AHEAD * PASSES; i++)
+        refill(i / PASSES % BUFFERS * BUFFER_BYTES, i % PASSES);
+    land_lead(a, b);
+    Slice now, next;
+    WT_UNROLL
+    for (int i = 0; i < READS; i++)
+        read(now, 0, 0, i);
+
+    WT_ROLLED
+    for (int tiles = a.run.tiles, buffer = 0; tiles > 0; tiles--) {
+        WT_UNROLL
+        for (int slice = 1; slice < SLICES; slice++) {
+            constexpr int reading = MFMAS * 3 / 4; // the rest hide the last read's latency
+            multiply_between<0, reading, READS>(sums, now,
+                                                [&](int i) { read(next, buffer, slice, i); });
+            multiply_between<reading, MFMAS, 0>(sums, now, [](int) {});
+            now = next;
+        }
+        // The last slice is in registers, so this buffer is free. In a ring, the next one is full.
+        const int following = next_buffer(buffer);
+        staging_barrier<(BUFFERS - 2) * TILE_LOADS>();
+        if constexpr (DIRECT) {
+            multiply_between<0, MFMAS, (PASSES > READS ? PASSES : READS)>(sums, now, [&](int i) {
+                if (i < PASSES)
+                    refill(buffer, i);
+                if (i < READS)
+                    read(next, following, 0, i);
+            });
+        } else {
+            constexpr int writing = MFMAS * 5 / 8;
+            multiply_between<0, writing, PASSES>(sums, now, [&](int i) { refill(buffer, i); });
+            barrier();
+            multiply_between<writing, MFMAS, READS>(sums, now,
+                                                    [&](int i) { read(next, following, 0, i); });
+        }
+        now = next;
+        buffer = following;
+    }
+    staging_barrier<0>();
+}
+
+#include "kernel/runs.hip"

@@ -1,0 +1,107 @@
+#include "tile/lead.hip"
+#include "tile/read.hip"
+
+// Each SIMD has two waves, one barrier apart: while one multiplies, the other moves data. Both
+// operands are cut in two along their lines, so a k tile is four products. Before each, a wave
+// reads one half from LDS, and refills the half that it read the time before.
+
+constexpr int SLICES = TILE_K / SLICE_K;
+
+template <class Op, int WHICH>
+struct Half {
+    static constexpr int FIRST = WHICH * Op::HALF_FRAGMENTS;
+    static constexpr int FRAGMENTS = WHICH ? Op::FRAGMENTS - FIRST : Op::HALF_FRAGMENTS;
+    static constexpr int FIRST_PASS = WHICH * Op::HALF_PASSES;
+    static constexpr int PASSES = WHICH ? Op::PASSES - FIRST_PASS : Op::HALF_PASSES;
+    Fragment fragments[SLICES][FRAGMENTS];
+
+    WT_INLINE void read(const Reader<Op> &reader, int buffer) {
+        WT_UNROLL
+        for (int i = 0; i < SLICES * FRAGMENTS; i++)
+            fragments[i / FRAGMENTS][i % FRAGMENTS] =
+                reader.read(buffer, FIRST + i % FRAGMENTS, i / FRAGMENTS);
+    }
+
+    WT_INLINE void refill(Stager<Op> &stager, int buffer) const {
+        WT_UNROLL
+        for (int pass = FIRST_PASS; pass < FIRST_PASS + PASSES; pass++)
+            stager.refill(pass, buffer);
+        if (WHICH)
+            stager.advance();
+    }
+};
+
+// Takes over the matrix unit for one product. The half that the other waves read next must be in
+// LDS by then: every load has landed but those issued since, which are all except two halves'.
+template <class JustRead, class ReadNext, class HalfA, class HalfB>
+WT_INLINE void take_turn(Sums &sums, const HalfA &a, const HalfB &b) {
+    staging_barrier<BUFFERS * TILE_LOADS - JustRead::PASSES - ReadNext::PASSES>();
+    favour_wave<true>();
+    WT_UNROLL
+    for (int step = 0; step < SLICES * K_PACK; step++) {
+        WT_UNROLL
+        for (int i = 0; i < HalfA::FRAGMENTS * HalfB::FRAGMENTS; i++) {
+            const int row = i / HalfB::FRAGMENTS, column = i % HalfB::FRAGMENTS;
+            multiply(sums.of[HalfA::FIRST + row][HalfB::FIRST + column],
+                     a.fragments[step / K_PACK][row], b.fragments[step / K_PACK][column],
+                     step % K_PACK);
+        }
+    }
+    favour_wave<false>();
+    barrier();
+}
+
+WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
+    const Reader<A> a_reader;
+    const Reader<B> b_reader;
+    using A0 = Half<A, 0>;
+    using A1 = Half<A, 1>;
+    using B0 = Half<B, 0>;
+    using B1 = Half<B, 1>;
+    A0 a0;
+    A1 a1;
+    B0 b0;
+    B1 b1;
+
+    a.fetch_lead();
+    b.fetch_lead();
+    WT_UNROLL
+    for (int tile = 1; tile < TILES_AHEAD; tile++) {
+        const int buffer = tile % BUFFERS * BUFFER_BYTES;
+        b0.refill(b, buffer);
+        a0.refill(a, buffer);
+        b1.refill(b, buffer);
+        a1.refill(a, buffer);
+    }
+    land_lead(a, b);
+    b0.read(b_reader, 0);
+    barrier();
+
+    const bool follows = wave_index() >= THREADS / WAVE_SIZE / 2;
+    if (follows)
+        barrier();
+    WT_ROLLED
+    for (int tiles = a.run.tiles, buffer = 0; tiles > 0; tiles--) {
+        a0.read(a_reader, buffer);
+        b0.refill(b, buffer);
+        take_turn<A0, B1>(sums, a0, b0);
+
+        b1.read(b_reader, buffer);
+        a0.refill(a, buffer);
+        take_turn<B1, A1>(sums, a0, b1);
+
+        a1.read(a_reader, buffer);
+        b1.refill(b, buffer);
+        take_turn<A1, B0>(sums, a1, b0);
+
+        b0.read(b_reader, next_buffer(buffer));
+        a1.refill(a, buffer);
+        take_turn<B0, A0>(sums, a1, b1);
+        buffer = next_buffer(buffer);
+    }
+    if (!follows)
+        barrier();
+    staging_barrier<0>();
+}
+
+#include "kernel/runs.hip"

@@ -1,0 +1,55 @@
+#include "target/types.hip"
+
+#define WT_KERNEL(threads, waves_per_simd)                                                         \
+    extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads),               \
+                              amdgpu_waves_per_eu(waves_per_simd))) void
+#define WT_SHARED static __attribute__((shared, aligned(16)))
+
+// Opaque, so that what is derived from it is computed where it is used. Otherwise the compiler
+// hoists it all out of the outer loops and keeps it in registers throughout the main loop.
+WT_INLINE int thread_index() {
+    int thread = __builtin_amdgcn_workitem_id_x();
+    asm volatile("" : "+v"(thread));
+    __builtin_assume(thread >= 0 && thread < THREADS);
+    return thread;
+}
+
+WT_INLINE int lane_index() {
+    return thread_index() % WAVE_SIZE;
+}
+
+WT_INLINE int wave_index() {
+    const int wave = __builtin_amdgcn_readfirstlane(thread_index() / WAVE_SIZE);
+    __builtin_assume(wave >= 0 && wave < THREADS / WAVE_SIZE);
+    return wave;
+}
+
+WT_INLINE u32 workgroup_index() {
+    return __builtin_amdgcn_workgroup_id_y() * GRID_WIDTH + __builtin_amdgcn_workgroup_id_x();
+}
+
+// No instruction moves across this point.
+WT_INLINE void pin() {
+    __builtin_amdgcn_sched_barrier(0);
+}
+
+// When two waves of a SIMD are both ready, the favoured one issues.
+template <bool FAVOURED>
+WT_INLINE void favour_wave() {
+    __builtin_amdgcn_s_setprio(FAVOURED);
+}
+
+constexpr int ANY_LOADS = 63;
+
+// Waits for this wave's LDS accesses and for all but its latest PENDING loads, then for the other
+// waves. The compiler does not know which reads a direct-to-LDS load feeds, so we do the counting.
+template <int PENDING = ANY_LOADS>
+WT_INLINE void barrier() {
+    constexpr int vmcnt = smaller(PENDING, ANY_LOADS), any_exports = 7 << 4;
+    pin();
+    asm volatile("" ::: "memory");
+    __builtin_amdgcn_s_waitcnt(vmcnt % 16 | vmcnt / 16 << 14 | any_exports); // and lgkmcnt(0)
+    __builtin_amdgcn_s_barrier();
+    asm volatile("" ::: "memory");
+    pin();
+}

@@ -1,0 +1,16 @@
+// One tile of the output: where it starts, and how much of it lies inside the tensor.
+struct Tile {
+    i64 batch, row, column;
+    int rows, columns;
+};
+
+// The part of k that a workgroup sums over.
+struct Span {
+    i64 k, depth;
+};
+
+struct Sums {
+    Accumulator of[A::FRAGMENTS][B::FRAGMENTS];
+};
+
+WT_SHARED char lds[LDS_BYTES];
