@@ -26,7 +26,7 @@ extern const char *const wt_index_names[WT_INDEX_COUNT];
 
 // A product with a by-value scalar that is 0 is 0, so a value may go unused. It is used if, for
 // some i below count, none of the scalar parameters in nonzero[i] is 0. A value that is always
-// used has one empty set, and one that is never used has no set.
+// used has one empty set, as has any that reads no tensor. One that is never used has no set.
 typedef struct {
     int count;
     uint64_t nonzero[WT_MAX_GUARDS];
@@ -63,7 +63,7 @@ typedef struct {
     unsigned indices; // a bit per wt_index that the value varies with
     int operand_count;
     int operands[WT_MAX_ARITY]; // earlier nodes
-    double number;              // of WT_NODE_NUMBER, already rounded to its type
+    double number;              // of WT_NODE_NUMBER, already rounded to its type; may be negative
     int parameter;              // of WT_NODE_PARAMETER
     wt_function function;       // of WT_NODE_CALL
     uint64_t zeroed_by;         // if one of these scalar parameters is 0, so is the value
@@ -89,6 +89,9 @@ typedef enum {
     WT_SET_K_PACK,     // one number
     WT_SET_SPLIT_K,    // one number
     WT_SET_WAVE_ORDER, // WT_M or WT_N
+    WT_SET_PIPELINE,   // 1 interleave, 2 ping_pong, 3 streaming
+    WT_SET_STREAM_K,   // 1 off, 2 on
+    WT_SET_STAGES,     // one number
     WT_SETTING_COUNT,
 } wt_setting;
 
@@ -102,7 +105,7 @@ typedef struct {
     char name[WT_MAX_NAME + 1];
     int parameter_count, node_count, hint_count, schedule_count;
     wt_parameter *parameters; // in the order of their statements
-    wt_node *nodes;           // only those that an output needs
+    wt_node *nodes;           // only those that an output needs, and no two alike
     wt_hint *hints;           // one per hint statement
     wt_schedule *schedules;
     wt_hint fixed;    // from size statements; low equals high
@@ -126,7 +129,15 @@ void wt_spec_print(FILE *out, const char *prefix, const wt_spec *spec);
 // The settings that apply to one row of wt_targets; a later statement overrides an earlier one.
 wt_schedule wt_spec_schedule(const wt_spec *spec, int target);
 
+// Reads one schedule statement, with or without its keyword. Its settings have no place in a spec.
+bool wt_schedule_parse(const char *text, wt_schedule *schedule, wt_diagnostic *diagnostic);
+
+// Prints "schedule" and the settings that are given, with no newline. `arch=` comes first, unless
+// `targets` is every target or none.
+void wt_schedule_print(FILE *out, const wt_schedule *schedule);
+
 // Writes "file:line:column: error: message", then the line and a caret, cut to fit `size`.
+// Without a place it writes "file: error: message". No newline ends it.
 void wt_diagnostic_render(char *out, size_t size, const wt_diagnostic *diagnostic, const char *file,
                           const char *text, size_t length);
 

@@ -1,0 +1,83 @@
+// What the parts of the parser share. Statements fill in a draft of one kernel, and
+// the passes at the end of this file turn it into a spec.
+#ifndef WT_GEN_SPEC_PARSER_H
+#define WT_GEN_SPEC_PARSER_H
+
+#include "gen/spec.h"
+#include "gen/spec/lexer.h"
+#include "gen/spec/numbers.h"
+#include "gen/spec/words.h"
+
+enum {
+    // A draft repeats what a spec shares, so this leaves room for the printed form of any spec.
+    WT_MAX_DRAFT_NODES = (1 + WT_MAX_ARITY) * WT_MAX_NODES,
+    WT_MAX_NAMES = WT_MAX_PARAMETERS + WT_MAX_NODES,
+    WT_MAX_TUNING_STATEMENTS = 256, // of hints, and of schedules
+};
+
+#define WT_BIT(position) (1U << (position))
+
+typedef struct {
+    wt_node node; // as written: it has no type yet, and its operands are draft nodes
+    wt_literal literal;
+} wt_draft_node;
+
+typedef struct {
+    wt_token name; // first, so that a token can be the key of a search
+    int node;      // of the draft, or -1 for an output
+} wt_binding;
+
+typedef struct {
+    wt_lexer lexer;
+    wt_diagnostic *diagnostic;
+
+    // The kernel being read. Its arrays are those below, and its dot is -1 until there is one.
+    wt_spec spec;
+    wt_location kernel_at;
+    wt_location sized_at[WT_INDEX_COUNT]; // where a size or hint first names each index
+    int draft_count, binding_count;
+    void *binding_tree;
+    wt_draft_node draft[WT_MAX_DRAFT_NODES];
+    wt_binding bindings[WT_MAX_NAMES];
+    wt_parameter parameters[WT_MAX_PARAMETERS];
+    wt_node nodes[WT_MAX_NODES];
+    wt_hint hints[WT_MAX_TUNING_STATEMENTS];
+    wt_schedule schedules[WT_MAX_TUNING_STATEMENTS];
+} wt_parser;
+
+// names.c
+int wt_compare_names(const void *left, const void *right); // of two wt_token
+bool wt_take_name(wt_parser *parser, const char *expected, wt_token *name);
+bool wt_bind(wt_parser *parser, wt_token name, int node);
+bool wt_look_up(wt_parser *parser, wt_token name, int *node);
+void wt_forget_names(wt_parser *parser);
+
+// For tdestroy, where the keys belong to someone else.
+static inline void wt_keep_key(void *key) {
+    (void)key;
+}
+
+// Each reads what follows its keyword. See declarations.c, sizes.c and schedule.c.
+bool wt_parse_in(wt_parser *parser);
+bool wt_parse_let(wt_parser *parser);
+bool wt_parse_out(wt_parser *parser);
+bool wt_parse_size(wt_parser *parser);
+bool wt_parse_hint(wt_parser *parser);
+bool wt_parse_schedule(wt_parser *parser);
+
+// expression.c
+bool wt_parse_expression(wt_parser *parser, int *node);
+bool wt_add_draft_node(wt_parser *parser, wt_node node, int *added);
+
+// shapes.c
+unsigned wt_parameter_indices(const wt_parameter *parameter);
+bool wt_check_dot(wt_parser *parser, const wt_node *dot, const wt_location operands_at[]);
+bool wt_check_shapes(wt_parser *parser);
+
+// nodes.c: gives the spec each distinct node that an output needs, with its type.
+bool wt_build_nodes(wt_parser *parser);
+
+// use.c: applies the rule for scalars that are 0.
+bool wt_find_uses(wt_spec *spec, wt_diagnostic *diagnostic);
+
+#endif

@@ -1,0 +1,148 @@
+// The canonical text of a spec.
+#include <inttypes.h>
+#include <string.h>
+
+#include "gen/arithmetic.h"
+#include "gen/spec.h"
+#include "gen/spec/numbers.h"
+#include "gen/spec/operators.h"
+
+// A deeper expression is cut into lets, which bounds recursion here and nesting in the text.
+enum { MAX_DEPTH = 32 };
+
+typedef struct {
+    FILE *out;
+    const char *prefix;
+    const wt_spec *spec;
+    short let[WT_MAX_NODES]; // a node is named t1, t2 and so on, or written in place if this is 0
+} printer;
+
+static bool name_is_taken(const wt_spec *spec, int let) {
+    char name[16];
+    snprintf(name, sizeof name, "t%d", let);
+    for (int i = 0; i < spec->parameter_count; i++)
+        if (strcmp(spec->parameters[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static void choose_lets(printer *print) {
+    const wt_spec *spec = print->spec;
+    short readers[WT_MAX_NODES] = {0}, depths[WT_MAX_NODES] = {0}, last = 0;
+    for (int i = 0; i < spec->node_count; i++)
+        for (int j = 0; j < spec->nodes[i].operand_count; j++)
+            readers[spec->nodes[i].operands[j]]++;
+    for (int i = 0; i < spec->node_count; i++) {
+        for (int j = 0; j < spec->nodes[i].operand_count; j++)
+            depths[i] = (short)wt_max(depths[i], depths[spec->nodes[i].operands[j]] + 1);
+        if (depths[i] == 0 || (readers[i] < 2 && depths[i] < MAX_DEPTH))
+            continue;
+        do
+            last++;
+        while (name_is_taken(spec, last));
+        print->let[i] = last;
+        depths[i] = 0;
+    }
+}
+
+static const wt_operator *operator_of(const wt_node *node) {
+    const wt_operator *found = wt_operators;
+    while (found->symbol && found->kind != node->kind)
+        found++;
+    return found;
+}
+
+static void print_node(const printer *print, const wt_node *node);
+
+// Puts parentheses around a value that binds less tightly than `precedence`.
+static void print_value(const printer *print, int index, int precedence) {
+    const wt_node *node = &print->spec->nodes[index];
+    if (print->let[index]) {
+        fprintf(print->out, "t%d", print->let[index]);
+        return;
+    }
+    bool enclose = operator_of(node)->precedence < precedence;
+    fputs(enclose ? "(" : "", print->out);
+    print_node(print, node);
+    fputs(enclose ? ")" : "", print->out);
+}
+
+static void print_node(const printer *print, const wt_node *node) {
+    FILE *out = print->out;
+    const wt_operator *binary = operator_of(node);
+    if (binary->symbol) {
+        print_value(print, node->operands[0], binary->precedence);
+        fprintf(out, binary->precedence == WT_SUM_PRECEDENCE ? " %s " : "%s", binary->symbol);
+        print_value(print, node->operands[1], binary->precedence + 1);
+    } else if (node->kind == WT_NODE_NUMBER) {
+        wt_literal_print(out, node->type, node->number);
+    } else if (node->kind == WT_NODE_PARAMETER) {
+        fputs(print->spec->parameters[node->parameter].name, out);
+    } else if (node->kind == WT_NODE_NEGATE) {
+        // Without parentheses, the sign would be read as part of a number.
+        bool number = print->spec->nodes[node->operands[0]].kind == WT_NODE_NUMBER;
+        fputc('-', out);
+        print_value(print, node->operands[0], WT_OPERAND_PRECEDENCE + number);
+    } else {
+        fputs(node->kind == WT_NODE_DOT ? "dot" : wt_functions[node->function].name, out);
+        for (int i = 0; i < node->operand_count; i++) {
+            fputs(i ? ", " : "(", out);
+            print_value(print, node->operands[i], 0);
+        }
+        fputc(')', out);
+    }
+}
+
+static void print_lets(const printer *print) {
+    for (int i = 0; i < print->spec->node_count; i++) {
+        if (!print->let[i])
+            continue;
+        fprintf(print->out, "%slet t%d = ", print->prefix, print->let[i]);
+        print_node(print, &print->spec->nodes[i]);
+        fputc('\n', print->out);
+    }
+}
+
+static void print_parameter(const printer *print, const wt_parameter *parameter) {
+    FILE *out = print->out;
+    fprintf(out, "%s%s %s %s", print->prefix, parameter->role == WT_OUTPUT ? "out" : "in ",
+            parameter->name, wt_types[parameter->type].name);
+    if (parameter->role != WT_SCALAR) {
+        fputc('[', out);
+        for (int i = 0; i < parameter->rank; i++)
+            fprintf(out, "%s%s", i ? "," : "", wt_index_names[parameter->dims[i]]);
+        fputc(']', out);
+    }
+    if (parameter->role == WT_OUTPUT) {
+        fputs(" = ", out);
+        print_value(print, parameter->node, 0);
+    }
+    fputc('\n', out);
+}
+
+static void print_sizes(const printer *print) {
+    bool any = false;
+    for (int index = 0; index < WT_INDEX_COUNT; index++) {
+        wt_range size = print->spec->fixed.size[index];
+        if (!size.given)
+            continue;
+        if (!any)
+            fprintf(print->out, "%ssize", print->prefix);
+        fprintf(print->out, " %s=%" PRId64, wt_index_names[index], size.low);
+        any = true;
+    }
+    if (any)
+        fputc('\n', print->out);
+}
+
+void wt_spec_print(FILE *out, const char *prefix, const wt_spec *spec) {
+    printer print = {.out = out, .prefix = prefix, .spec = spec};
+    choose_lets(&print);
+    fprintf(out, "%skernel %s\n", prefix, spec->name);
+    for (int i = 0; i < spec->parameter_count; i++) {
+        if (spec->parameters[i].role == WT_OUTPUT)
+            print_lets(&print);
+        print_parameter(&print, &spec->parameters[i]);
+    }
+    print_sizes(&print);
+}

@@ -1,0 +1,186 @@
+#include "gen/spec/words.h"
+
+#include <string.h>
+
+#include "gen/arithmetic.h"
+#include "gen/spec.h"
+#include "gen/target.h"
+
+const char *const wt_index_names[WT_INDEX_COUNT] = {
+    [WT_BATCH] = "batch", [WT_M] = "m", [WT_N] = "n", [WT_K] = "k"};
+
+// Lists of both end in an empty row.
+struct wt_planned_words {
+    const char *words; // each is followed by a space
+    const char *what;
+};
+
+struct wt_alias {
+    const char *word;
+    int row;
+};
+
+static const struct wt_planned_words planned_types[] = {
+    {"e4m3 e5m2 e4m3fnuz e5m2fnuz ", "an 8-bit float"},
+    {"fp8 f8 float8 ", "which must be spelt by its encoding, e4m3 or e4m3fnuz"},
+    {"bf8 ", "which must be spelt by its encoding, e5m2 or e5m2fnuz"},
+    {"i4 u4 i2 u2 u1 int4 uint4 int2 uint2 uint1 ", "a packed integer"},
+    {"e2m3 e3m2 e2m1 e8m0 fp4 fp6 ", "a microscaling format"},
+    {"nf4 ", "the NormalFloat table"},
+    {0},
+};
+
+static const struct wt_planned_words planned_indices[] = {
+    {"h sq sk d dv page slot ", "which belongs to attention"},
+    {0},
+};
+
+static const struct wt_planned_words planned_functions[] = {
+    {"sigmoid tanh hardswish exp log sqrt rsqrt abs min max clamp ", "an elementwise function"},
+    {"where ", "a choice between values"},
+    {"relu_grad gelu_tanh_grad ", "a derivative"},
+    {"reduce_sum reduce_max ", "a reduction"},
+    {"attention logsumexp ", "part of fused attention"},
+    {0},
+};
+
+static const struct wt_alias type_aliases[] = {
+    {"fp64", WT_F64},      {"float64", WT_F64},
+    {"double", WT_F64},    {"fp32", WT_F32},
+    {"float32", WT_F32},   {"float", WT_F32},
+    {"fp16", WT_F16},      {"float16", WT_F16},
+    {"half", WT_F16},      {"int32", WT_I32},
+    {"bfloat16", WT_BF16}, {"int8", WT_I8},
+    {"uint8", WT_U8},      {0},
+};
+
+static const char *type_name(int row) {
+    return wt_types[row].name;
+}
+
+static const char *index_name(int row) {
+    return wt_index_names[row];
+}
+
+static const char *function_name(int row) {
+    return row == WT_CALL_DOT ? "dot" : wt_functions[row].name;
+}
+
+static const char *target_name(int row) {
+    return wt_targets[row].name;
+}
+
+const wt_vocabulary wt_type_words = {.noun = "type",
+                                     .expected = "a type such as f32",
+                                     .count = WT_TYPE_COUNT,
+                                     .name = type_name,
+                                     .planned = planned_types,
+                                     .aliases = type_aliases};
+const wt_vocabulary wt_index_words = {.noun = "index",
+                                      .expected = "an index (batch, m, n or k)",
+                                      .count = WT_INDEX_COUNT,
+                                      .name = index_name,
+                                      .planned = planned_indices};
+const wt_vocabulary wt_function_words = {.noun = "function",
+                                         .expected = "a function",
+                                         .count = WT_CALL_COUNT,
+                                         .name = function_name,
+                                         .planned = planned_functions};
+const wt_vocabulary wt_target_words = {.noun = "target",
+                                       .expected = "a target such as gfx942",
+                                       .count = WT_TARGET_COUNT,
+                                       .name = target_name};
+
+wt_token wt_word(const char *word) {
+    return (wt_token){.kind = WT_TOKEN_NAME, .text = word, .length = (int)strlen(word)};
+}
+
+enum { MAX_EDITS = 2 };
+
+// Whether this many insertions, deletions, changes and swaps turn x into y, whatever their case.
+static bool within_edits(const char *x, int x_length, const char *y, int y_length, int edits) {
+    while (x_length > 0 && y_length > 0 && wt_lower(*x) == wt_lower(*y))
+        x++, y++, x_length--, y_length--;
+    if (x_length == 0 || y_length == 0)
+        return x_length + y_length <= edits;
+    if (edits-- == 0)
+        return false;
+    bool swapped = x_length > 1 && y_length > 1 && wt_lower(x[0]) == wt_lower(y[1]) &&
+                   wt_lower(x[1]) == wt_lower(y[0]);
+    return within_edits(x + 1, x_length - 1, y, y_length, edits) ||
+           within_edits(x, x_length, y + 1, y_length - 1, edits) ||
+           within_edits(x + 1, x_length - 1, y + 1, y_length - 1, edits) ||
+           (swapped && within_edits(x + 2, x_length - 2, y + 2, y_length - 2, edits));
+}
+
+void wt_choices_add(wt_choices *choices, wt_token known) {
+    wt_token wrong = choices->wrong;
+    int most = wt_min(MAX_EDITS, wt_max(wrong.length, known.length) / 3);
+    if (choices->nearest.length)
+        most = wt_min(most, choices->distance - 1);
+    for (; most >= 0 && within_edits(wrong.text, wrong.length, known.text, known.length, most);
+         most--) {
+        choices->nearest = known;
+        choices->distance = most;
+    }
+
+    size_t used = strlen(choices->list), room = sizeof choices->list - used;
+    if (used && choices->list[used - 1] == '.')
+        return;
+    if (known.length + sizeof ", , ..." > room)
+        known = wt_word("...");
+    snprintf(choices->list + used, room, "%s%.*s", used ? ", " : "", known.length, known.text);
+}
+
+bool wt_refuse_choice(const wt_choices *choices, const char *noun, wt_diagnostic *diagnostic) {
+    wt_token wrong = choices->wrong, nearest = choices->nearest;
+    if (nearest.length)
+        return wt_refuse(diagnostic, wrong.at,
+                         "unknown %s '%.*s'; did you mean '%.*s'? The choices are %s", noun,
+                         WT_SHOW(wrong), nearest.length, nearest.text, choices->list);
+    return wt_refuse(diagnostic, wrong.at, "unknown %s '%.*s'; the choices are %s", noun,
+                     WT_SHOW(wrong), choices->list);
+}
+
+static bool lists(const char *words, wt_token token) {
+    for (; *words; words = strchr(words, ' ') + 1)
+        if (strchr(words, ' ') - words == token.length &&
+            within_edits(words, token.length, token.text, token.length, 0))
+            return true;
+    return false;
+}
+
+static bool refuse_word(wt_token token, const wt_vocabulary *vocabulary,
+                        wt_diagnostic *diagnostic) {
+    wt_choices choices = {.wrong = token};
+    for (int row = 0; row < vocabulary->count; row++)
+        wt_choices_add(&choices, wt_word(vocabulary->name(row)));
+    for (const struct wt_planned_words *planned = vocabulary->planned; planned && planned->words;
+         planned++)
+        if (lists(planned->words, token))
+            return wt_refuse(diagnostic, token.at,
+                             "the %s '%.*s' (%s) is not yet supported; the choices are %s",
+                             vocabulary->noun, WT_SHOW(token), planned->what, choices.list);
+    return wt_refuse_choice(&choices, vocabulary->noun, diagnostic);
+}
+
+static int find_word(wt_token token, const wt_vocabulary *vocabulary) {
+    for (int row = 0; row < vocabulary->count; row++)
+        if (wt_token_is(token, vocabulary->name(row)))
+            return row;
+    for (const struct wt_alias *alias = vocabulary->aliases; alias && alias->word; alias++)
+        if (wt_token_is(token, alias->word))
+            return alias->row;
+    return -1;
+}
+
+bool wt_take_word(wt_lexer *lexer, const wt_vocabulary *vocabulary, int *row,
+                  wt_diagnostic *diagnostic) {
+    *row = find_word(lexer->token, vocabulary);
+    if (lexer->token.kind != WT_TOKEN_NAME)
+        return wt_unexpected(lexer, diagnostic, vocabulary->expected);
+    if (*row < 0)
+        return refuse_word(lexer->token, vocabulary, diagnostic);
+    wt_take(lexer);
+    return true;
+}

@@ -1,0 +1,41 @@
+// Looks up the words of the language, and says what would work in place of a wrong one.
+#ifndef WT_GEN_SPEC_WORDS_H
+#define WT_GEN_SPEC_WORDS_H
+
+#include "gen/functions.h"
+#include "gen/spec/lexer.h"
+
+// The known words that were compared with a wrong one. Start it as {.wrong = token}.
+typedef struct {
+    wt_token wrong;
+    wt_token nearest; // empty if none is near
+    int distance;
+    char list[320]; // "a, b, c", ending in "..." if they did not all fit
+} wt_choices;
+
+void wt_choices_add(wt_choices *choices, wt_token known);
+
+// Refuses the wrong word as "unknown NOUN", with the nearest choice and the list of all.
+bool wt_refuse_choice(const wt_choices *choices, const char *noun, wt_diagnostic *diagnostic);
+
+typedef struct {
+    const char *noun, *expected;
+    int count;
+    const char *(*name)(int row);
+    const struct wt_planned_words *planned; // words that are refused as not yet supported
+    const struct wt_alias *aliases;
+} wt_vocabulary;
+
+// The rows of wt_function_words are those of wt_functions, then these.
+enum { WT_CALL_DOT = WT_FUNCTION_COUNT, WT_CALL_COUNT };
+
+extern const wt_vocabulary wt_type_words, wt_index_words, wt_function_words, wt_target_words;
+
+// Takes the current token and gives its row, or refuses it.
+bool wt_take_word(wt_lexer *lexer, const wt_vocabulary *vocabulary, int *row,
+                  wt_diagnostic *diagnostic);
+
+// A token for a word that is not in the text.
+wt_token wt_word(const char *word);
+
+#endif
