@@ -84,7 +84,8 @@ static inline bool wt_call_sizes(wt_call *call, const wt_signature *signature, c
 
 // Grids and the workspace
 
-// INT64_MAX stands for a result that overflowed.
+// Terms are counts: a difference stops at 0, and so does any division by 0. INT64_MAX stands for a
+// result that overflowed.
 static inline int64_t wt_term_combine(int kind, int64_t left, int64_t right) {
     int64_t result = 0;
     switch (kind) {
@@ -96,6 +97,12 @@ static inline int64_t wt_term_combine(int kind, int64_t left, int64_t right) {
         if (left == INT64_MAX)
             return left;
         return left > 0 && right > 0 ? (left - 1) / right + 1 : 0;
+    case WT_TERM_SUBTRACT:
+        if (left == INT64_MAX)
+            return left;
+        return left > right ? left - right : 0;
+    case WT_TERM_REMAINDER:
+        return left > 0 && right > 0 ? left % right : 0;
     case WT_TERM_MIN:
         return left < right ? left : right;
     default:

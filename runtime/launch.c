@@ -3,6 +3,7 @@
 
 #include "runtime/error.h"
 #include "runtime/interpreter.h"
+#include "runtime/interval.h"
 #include "runtime/kernel.h"
 
 static_assert(WT_DEFAULT == WT_CALL_DEFAULT,
@@ -165,39 +166,15 @@ wt_status wt_launch(const wt_choice *choice, const wt_problem *problem, void *wo
 
 // The workspace over a range of sizes
 
-typedef struct {
-    int64_t low[WT_RECORD_MAX_SIZES], high[WT_RECORD_MAX_SIZES];
-} box;
-
-// By interval arithmetic: every operation rises with its operands, except with a divisor.
-static int64_t most_workspace(const wt_record *record, const box *sizes, int cus) {
-    int64_t low[WT_RECORD_MAX_TERMS], high[WT_RECORD_MAX_TERMS];
-    for (int i = 0; i < record->term_count; i++) {
-        wt_term term = record->terms[i];
-        if (wt_term_is_leaf(&term)) {
-            low[i] = wt_term_leaf(&term, sizes->low, cus);
-            high[i] = wt_term_leaf(&term, sizes->high, cus);
-        } else if (term.kind == WT_TERM_DIVIDE_UP) {
-            bool may_be_zero = low[term.right] < 1;
-            low[i] = may_be_zero ? 0 : wt_term_combine(term.kind, low[term.left], high[term.right]);
-            high[i] =
-                wt_term_combine(term.kind, high[term.left], may_be_zero ? 1 : low[term.right]);
-        } else {
-            low[i] = wt_term_combine(term.kind, low[term.left], low[term.right]);
-            high[i] = wt_term_combine(term.kind, high[term.left], high[term.right]);
-        }
-    }
-    return high[record->workspace_bytes];
-}
-
 // A variant for small problems would need a huge workspace at large ones, where it is never chosen.
 // So halve the box down to single problems and ask which is, for as long as the budget lasts.
-static int64_t bound(const offer *from, const box *sizes, int64_t known, int *budget) {
+static int64_t bound(const offer *from, const wt_box *sizes, int64_t known, int *budget) {
     const wt_signature *signature = &from->kernel->signature;
     int64_t most = known;
     for (const wt_module *module = from->modules; module; module = module->next)
-        most = wt_term_combine(WT_TERM_MAX, most,
-                               most_workspace(&module->variant->binary.record, sizes, from->cus));
+        most =
+            wt_term_combine(WT_TERM_MAX, most,
+                            wt_most_workspace(&module->variant->binary.record, sizes, from->cus));
     if (most == known || --*budget < 0)
         return most;
 
@@ -211,7 +188,7 @@ static int64_t bound(const offer *from, const box *sizes, int64_t known, int *bu
             wt_call_sizes(&call, signature, sizes->low, WT_RECORD_MAX_SIZES) && choose(from, &call);
         return chosen ? wt_term_combine(WT_TERM_MAX, known, call.workspace_bytes) : known;
     }
-    box lower = *sizes, upper = *sizes;
+    wt_box lower = *sizes, upper = *sizes;
     lower.high[widest] = sizes->low[widest] + (sizes->high[widest] - sizes->low[widest]) / 2;
     upper.low[widest] = lower.high[widest] + 1;
     return bound(from, &lower, bound(from, &upper, known, budget), budget);
@@ -246,7 +223,7 @@ wt_status wt_workspace_bound(const wt_kernel *kernel, int device, const char *si
     if (status)
         return status;
 
-    box all = {0};
+    wt_box all = {0};
     const char *open_size = NULL;
     for (int slot = 0; slot < kernel->signature.size_count; slot++) {
         wt_range range = range_of(kernel, &hint, slot);
