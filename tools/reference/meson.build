@@ -1,0 +1,18 @@
+reference_dep = declare_dependency(
+  link_with: static_library(
+    'reference',
+    files(
+      'compare.c',
+      'compute.c',
+      'dot.c',
+      'epilogue.c',
+      'estimate.c',
+      'formats.c',
+      'inputs.c',
+      'problem.c',
+    ),
+    dependencies: [gen_dep, math_dep, threads_dep],
+    override_options: ['optimization=2'], # nearly every test of a kernel waits for it
+  ),
+  dependencies: [gen_dep, math_dep, threads_dep],
+)

@@ -28,9 +28,11 @@ typedef struct {
     int64_t sizes[WT_INDEX_COUNT];
     double scalars[WT_MAX_PARAMETERS]; // passed by value; they are read as rounded to their types
     void *tensors[WT_MAX_PARAMETERS];  // dense inputs; NULL will do for one that is not read
+    size_t max_checked; // of a larger output, the answer holds a sample of at most this many
 } ref_problem;
 
 // Sets every scalar to 1, every tensor to NULL, and the size of an index that the spec lacks to 1.
+// Sets max_checked to the lesser of 2^25 and what 2^37 products allow, but at least 4096.
 void ref_problem_init(ref_problem *problem, const wt_spec *spec,
                       const int64_t sizes[WT_INDEX_COUNT]);
 
@@ -45,7 +47,7 @@ size_t ref_byte_count(const ref_problem *problem, int parameter);
 bool ref_is_read(const ref_problem *problem, int parameter);
 
 typedef enum {
-    REF_SMALL_INTEGERS, // so that sums are exact in any order
+    REF_SMALL_INTEGERS, // never 0, and so small that sums are exact in any order
     REF_RANDOM,
 } ref_input_kind;
 
@@ -65,9 +67,13 @@ typedef struct {
     wt_type type;
     int rank;
     int64_t extents[WT_MAX_RANK]; // outermost first
+    int64_t sampled[WT_MAX_RANK]; // how many positions of each extent are held; usually all
     size_t count;
-    ref_estimate *elements; // dense, in the output's layout
+    ref_estimate *elements; // dense, in the output's layout, with `sampled` as extents
 } ref_answer;
+
+// Position `i` of a sample: one from each of `sampled` equal stretches, with the first and last.
+int64_t ref_sample_position(int64_t extent, int64_t sampled, int64_t i);
 
 // `report` is called now and then, on the caller's thread, with the fraction that is done.
 typedef struct {
@@ -84,6 +90,7 @@ typedef struct {
     size_t wrong;     // the check passes if this is 0
     size_t exact;     // elements that had a bound of 0
     size_t unbounded; // elements that any value would pass, such as x/y where y may be 0
+    size_t skipped;   // elements outside the sample
     // The largest error, less what the store's rounding explains, over its bound. It is at most 1
     // if the check passes, and infinite for a miss of an exact element.
     double worst_ratio;

@@ -1,0 +1,23 @@
+// What the parts of the reference ask of a problem.
+#ifndef WT_TOOLS_REFERENCE_PROBLEM_H
+#define WT_TOOLS_REFERENCE_PROBLEM_H
+
+#include "tools/reference/reference.h"
+
+// A bit per by-value scalar that is 0.
+uint64_t ref_zero_scalars(const ref_problem *problem);
+bool ref_is_used(const wt_use *use, uint64_t zero_scalars);
+
+// The distance between neighbours along `index` in a dense tensor of these sizes, or 0 if it lacks
+// the index.
+size_t ref_stride(const wt_parameter *tensor, const int64_t sizes[WT_INDEX_COUNT], wt_index index);
+
+// Each bit of the result depends on every bit of x. This is SplitMix64's output function.
+static inline uint64_t ref_scramble(uint64_t x) {
+    x += 0x9E3779B97F4A7C15;
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9;
+    x = (x ^ x >> 27) * 0x94D049BB133111EB;
+    return x ^ x >> 31;
+}
+
+#endif
