@@ -1,7 +1,7 @@
 peers_env = test_env
 peers_env.set('PYTHONPATH', meson.project_source_root())
 
-foreach name : ['aiter_launches', 'results']
+foreach name : ['aiter_launches', 'results', 'sweep']
   test(
     'peers-' + name,
     import('python').find_installation('python3'),

@@ -9,12 +9,13 @@ from pathlib import Path, PurePosixPath
 from ..attention_reference import AttentionReference
 from ..checking import Cases, add_options, run_cases
 from ..description import Description, PeerError
+from ..tables import read_table
 from .attention import attention_shape, sums_dq_in_f32
 from .describe import describe
 from .gemm import Kernel
 from .operands import expect_product
 from .repository import Repository
-from .rows import Row, read_table
+from .rows import Row
 
 # What one pass of each family's loop takes of k.
 K_STEP = {"bf16": 64, "int8": 128, "fp8_blockscale": 128, "mxfp4": 256}

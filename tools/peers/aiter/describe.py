@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 from ..description import Description, PeerError
+from ..tables import read_table
 from .attention import describe_backward, describe_forward
 from .gemm import describe_gemm
 from .repository import Repository
-from .rows import Row, read_table
+from .rows import Row
 
 OPERATIONS = {"gemm": describe_gemm, "attn_fwd": describe_forward, "attn_bwd": describe_backward}
 

@@ -1,7 +1,8 @@
 """The launches that AITER's tuner makes for its assembly GEMMs, C[m,n] = A[m,k] B[n,k]^T."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from ..description import Buffer, Clear, Description, Launch, PeerError, ceil_div, round_up
 from .arguments import Values, lay_out
@@ -9,6 +10,8 @@ from .repository import Repository
 from .rows import Row
 
 THREADS = 256
+BF16_STEP = 64  # of k
+BF16_MOST_SPLITS = 16
 SEMAPHORES = 1024  # one for each tile of C
 INT8_ROW_PADDING = 128  # the tuner leaves this many bytes after each row of A
 FP8_BLOCK = 128
@@ -24,16 +27,23 @@ class Kernel:
     is_preshuffled: bool
 
     @staticmethod
-    def find(repository: Repository, row: Row) -> "Kernel":
-        traits = repository.kernel_traits(row)
-        if not traits.get("tilem") or not traits.get("tilen"):
-            raise PeerError(f"AITER's table gives no tile for {row.kernel}")
+    def from_line(line: Mapping[str, str]) -> "Kernel":
+        if not all(line.get(column, "").isdecimal() for column in ("tilem", "tilen")):
+            raise PeerError(f"AITER's table gives no tile for {line['knlname']}")
         return Kernel(
-            tile_m=traits["tilem"],
-            tile_n=traits["tilen"],
-            can_split=traits.get("splitk") == 1,
-            is_preshuffled=traits.get("bpreshuffle") == 1,
+            tile_m=int(line["tilem"]),
+            tile_n=int(line["tilen"]),
+            can_split=line.get("splitk") == "1",
+            is_preshuffled=line.get("bpreshuffle") == "1",
         )
+
+    @staticmethod
+    def find(repository: Repository, row: Row) -> "Kernel":
+        folder = PurePosixPath(row.code_object).parent
+        for line in repository.kernel_lines(row.commit, folder):
+            if line["knlname"] == row.kernel:
+                return Kernel.from_line(line)
+        raise PeerError(f"no table in {folder} lists {row.kernel} at commit {row.commit}")
 
 
 @dataclass
@@ -59,9 +69,9 @@ def whole_step_splits(row: Row, kernel: Kernel, wanted: int, step: int) -> int:
 def bf16_call(row: Row, kernel: Kernel) -> Call:
     """With split-K the first split clears C, and the others wait for it at a semaphore."""
     m, n, k = row.m, row.n, row.k
-    require_multiple("k", k, 64)
+    require_multiple("k", k, BF16_STEP)
     require_multiple("n", n, kernel.tile_n)
-    splits = max(1, min(row.number("split_k", 1), 16, k // 64))
+    splits = max(1, min(row.number("split_k", 1), BF16_MOST_SPLITS, k // BF16_STEP))
     if (splits > 1) != kernel.can_split:
         raise PeerError(f"{row.kernel} cannot run with split_k={splits}")
     grid = [n // kernel.tile_n, ceil_div(m, kernel.tile_m), splits]

@@ -1,9 +1,7 @@
 """Rows of a table of measured kernels."""
 
-import csv
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from ..description import PeerError
 
@@ -63,11 +61,3 @@ class Row:
         if not value.isdecimal():
             raise PeerError(f"{key} is {value!r}; it must be a whole number")
         return int(value)
-
-
-def read_table(path: Path) -> list[dict[str, str]]:
-    try:
-        with path.open(newline="", encoding="utf-8-sig") as table:
-            return list(csv.DictReader(table))
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise PeerError(f"cannot read {path}: {error}") from error
