@@ -142,6 +142,8 @@ static wt_status build_with(build *job, const wt_tool *tool, wt_binary *binary, 
         return WT_FAIL(why, WT_NO_COMPILER, "%s lacks %s", tool->path, job->target_id);
     if (known && take_cached(job, identity, binary))
         return WT_OK;
+    if (!wt_tool_can_start(context, tool, why))
+        return WT_NO_COMPILER;
 
     if (!job->edited && !job->emitted) {
         job->emitted = wt_emit(job->spec, job->plan);

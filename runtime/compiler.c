@@ -115,13 +115,17 @@ static wt_output run_hiprtc(wt_context *context, const wt_tool *tool, const char
     if (context->in_process)
         return wt_hiprtc_compile(tool->path, target_id, wt_compiler_options, source);
     const char *command[4 + WT_MAX_OPTIONS] = {wt_helper_path(context), tool->path, target_id};
-    if (command[0])
-        return run_with_options(command, source);
-    wt_output output = {0};
-    wt_output_fail(&output, WT_UNUSABLE,
-                   "it runs in wavetile-compile, which is not beside the library or the program, "
-                   "on the PATH, or named in WAVETILE_HELPER");
-    return output;
+    return run_with_options(command, source);
+}
+
+bool wt_tool_can_start(wt_context *context, const wt_tool *tool, wt_error *why) {
+    if (tool->kind != WT_COMPILER_HIPRTC || context->in_process || wt_helper_path(context))
+        return true;
+    wt_error_set(why, WT_NO_COMPILER,
+                 "%s cannot be used: it runs in wavetile-compile, which is not beside the library "
+                 "or the program, on the PATH, or named in WAVETILE_HELPER",
+                 tool->path);
+    return false;
 }
 
 // The code object names its compiler, so the identity costs no compile of its own. hiprtc reports a
@@ -185,6 +189,8 @@ void wt_compiler_examine(wt_context *context, wt_compiler compiler, wt_compiler_
         return;
     }
     wt_path_format(report->path, "%s", tool->path);
+    if (!wt_tool_can_start(context, tool, &report->problem))
+        return;
     for (int i = 0; i < WT_TARGET_COUNT; i++) {
         wt_binary binary = {0};
         if (wt_compile(context, tool, wt_targets[i].name, source, &binary, &report->problem) !=

@@ -30,7 +30,10 @@ const wt_toolchain *wt_context_toolchain(wt_context *context);
 // Says that there is no compiler of this kind, and how to get one.
 void wt_compiler_absent(const wt_context *context, wt_compiler kind, wt_error *why);
 
-// Fills in the binary's code and compiler, or else says why not.
+// Whether all that it takes to run the compiler is here. If not, it says what is missing.
+bool wt_tool_can_start(wt_context *context, const wt_tool *tool, wt_error *why);
+
+// Runs a compiler that can start. Fills in the binary's code and compiler, or else says why not.
 wt_outcome wt_compile(wt_context *context, const wt_tool *tool, const char *target_id,
                       const char *source, wt_binary *binary, wt_error *why);
 

@@ -112,10 +112,10 @@ wt_status wt_hip_device(const wt_hip *hip, int index, wt_device *device, wt_erro
         return WT_FAIL(error, WT_BAD_REQUEST, "there is no device %d; HIP has devices 0 to %d",
                        index, count - 1);
 
-    // hipDeviceProp_t was laid out anew in ROCm 6, and may grow.
     bool is_new = hip->hipGetDevicePropertiesR0600;
-    size_t target_at = is_new ? 1160 : 396, cus_at = is_new ? 388 : 336;
-    alignas(8) char properties[4096] = {0};
+    size_t target_at = is_new ? WT_HIP_TARGET_AT : WT_HIP_OLD_TARGET_AT;
+    size_t cus_at = is_new ? WT_HIP_CUS_AT : WT_HIP_OLD_CUS_AT;
+    alignas(8) char properties[4096] = {0}; // hipDeviceProp_t may grow
     int code = is_new ? hip->hipGetDevicePropertiesR0600(properties, index)
                       : hip->hipGetDeviceProperties(properties, index);
     if (wt_hip_check(hip, code, "hipGetDeviceProperties", error))

@@ -6,6 +6,14 @@
 
 enum { WT_HIP_HOST_TO_DEVICE = 1, WT_HIP_DEVICE_TO_HOST = 2 };
 
+// Where hipDeviceProp_t holds gcnArchName and multiProcessorCount. ROCm 6 laid it out anew.
+enum {
+    WT_HIP_TARGET_AT = 1160,
+    WT_HIP_CUS_AT = 388,
+    WT_HIP_OLD_TARGET_AT = 396,
+    WT_HIP_OLD_CUS_AT = 336,
+};
+
 // Each function returns a hipError_t, which is 0 for success.
 typedef struct {
     void *library; // for dlsym
