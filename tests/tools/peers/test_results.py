@@ -5,6 +5,9 @@ import subprocess
 import unittest
 from pathlib import Path
 
+# Each type, layout, MFMA shape and way into LDS at least once; WAVETILE_TEST_LONG=1 runs all.
+SHORT_TRITON = "-f16-nk-mfma32|bf16-kn-direct|i8-kn-mfma16|fp8-nk-mfma16|attention-f16|e5m2|pong"
+
 
 class Results(unittest.TestCase):
     def need(self, variable):
@@ -13,7 +16,11 @@ class Results(unittest.TestCase):
     def check(self, python, module, *arguments):
         build = Path(self.need("WAVETILE_TEST_BUILD"))
         command = [python, "-m", module, *arguments, "--wavetile", build / "tools/wavetile"]
-        result = subprocess.run(command, check=False, capture_output=True, text=True)
+        environment = os.environ | {"TRITON_CACHE_DIR": str(build / "triton-cache")}
+        environment.setdefault("WAVETILE_SIM_LIBRARY", str(build / "tools/sim/libwavetile-sim.so"))
+        result = subprocess.run(
+            command, env=environment, check=False, capture_output=True, text=True
+        )
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
     def test_aiter(self):
@@ -22,7 +29,14 @@ class Results(unittest.TestCase):
         self.check(self.need("WAVETILE_TEST_PYTHON"), "tools.peers.aiter.check", table, repository)
 
     def test_triton(self):
-        self.check(self.need("WAVETILE_TEST_TRITON_PYTHON"), "tools.peers.triton.check")
+        python = os.environ.get("WAVETILE_TEST_TRITON_PYTHON")
+        if not python:
+            python = self.need("WAVETILE_TEST_PYTHON")
+            probe = [python, "-c", "import triton"]
+            if subprocess.run(probe, check=False, capture_output=True).returncode != 0:
+                self.skipTest(f"{python} has no Triton; set $WAVETILE_TEST_TRITON_PYTHON")
+        only = "" if os.environ.get("WAVETILE_TEST_LONG") == "1" else SHORT_TRITON
+        self.check(python, "tools.peers.triton.check", f"--only={only}")
 
 
 if __name__ == "__main__":
