@@ -42,6 +42,7 @@ typedef struct {
 
     // CLI_TARGET and CLI_DEVICE. With the second, what was not given is NULL or 0.
     const wt_target *target;
+    char arch[32];
     harness_device_request device; // its arch and cus serve both; pass it to harness_device_open
 } cli_arguments;
 
@@ -64,6 +65,11 @@ int cli_arguments_parse(const cli_command *command, int argc, char **argv,
                         cli_arguments *arguments);
 void cli_arguments_free(cli_arguments *arguments);
 
+// The command's own options, then those that it shares, ending in NULL.
+enum { CLI_MAX_OPTIONS = 32 };
+void cli_list_options(const cli_command *command, const cli_option *options[CLI_MAX_OPTIONS]);
+void cli_print_help(const cli_command *command);
+
 // The last value given for one of the command's options, or NULL.
 const char *cli_value(const cli_arguments *arguments, const char *name);
 
@@ -77,6 +83,9 @@ int cli_parse_integer(const char *name, const char *text, int64_t low, int64_t h
 int cli_integer(const cli_arguments *arguments, const char *name, int64_t low, int64_t high,
                 int64_t *value);
 
+// Refuses a --size that names an index which the spec lacks, or fixes at another size.
+int cli_check_sizes(const cli_arguments *arguments);
+
 // One size per index, from --size and the spec's size statements. Only batch may be left out.
 int cli_exact_sizes(const cli_arguments *arguments, int64_t sizes[WT_INDEX_COUNT]);
 
@@ -88,5 +97,11 @@ wt_hint cli_hint_of(const wt_spec *spec, const int64_t sizes[WT_INDEX_COUNT]);
 
 // The plan that is best at --size, for CLI_SPEC with CLI_TARGET.
 int cli_plan(const cli_arguments *arguments, wt_plan *plan);
+
+// A context whose messages go to standard error.
+int cli_open_context(wt_context **context);
+
+// Compiles a plan for --arch through the cache. After a failure there is nothing to free.
+int cli_build(const cli_arguments *arguments, const wt_plan *plan, wt_binary *binary);
 
 #endif

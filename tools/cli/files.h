@@ -6,12 +6,15 @@
 #include "tools/cli/command.h"
 
 // Reads a file, or standard input for "-", up to one byte past `limit`. The text ends in an
-// uncounted zero byte, and the caller frees it.
+// uncounted zero byte, and the caller frees it even after a failure.
 int cli_read_file(const char *path, size_t limit, char **text, size_t *length);
 
 // Refuses, before any slow work, a path that cannot be written or that is the file `input`, which
 // may be NULL.
 int cli_check_output(const char *path, const char *input);
+
+// The same against the spec's file. It also refuses "-" where that is a terminal or carries JSON.
+int cli_check_binary_output(const cli_arguments *arguments, const char *path);
 
 // Sets errno if it fails.
 typedef bool (*cli_writer)(FILE *out, const void *data);

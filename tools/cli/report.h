@@ -6,9 +6,10 @@
 
 #include "tools/cli/command.h"
 
-// These three print an error and return the exit status that goes with it.
+// These print an error and return the exit status that goes with it.
 void cli_print_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define CLI_REFUSE(...) (cli_print_error(__VA_ARGS__), CLI_BAD_REQUEST)
+#define CLI_FAIL(...) (cli_print_error(__VA_ARGS__), CLI_FAILED)
 int cli_fail(const wt_error *error);
 int cli_fail_spec(const cli_arguments *arguments, const wt_diagnostic *diagnostic);
 

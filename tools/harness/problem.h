@@ -43,6 +43,13 @@ typedef struct {
 
     // A bit per input that harness_place changed, because rows that differed share memory.
     uint64_t changed_inputs;
+
+    // From harness_place to harness_collect, the simulator may be reporting each store.
+    struct {
+        bool watched;
+        const harness_buffer *stray_in;
+        uint64_t stray_address;
+    } stores;
 } harness_problem;
 
 // Scalars start at 1, and tensors dense. It allocates nothing.

@@ -1,0 +1,305 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "runtime/error.h"
+#include "tools/cli/describe.h"
+#include "tools/cli/files.h"
+#include "tools/cli/operands.h"
+#include "tools/cli/report.h"
+#include "tools/cli/tensors.h"
+
+enum { MAX_SOURCE_BYTES = 16 << 20 };
+
+// The kernel runs once per kind of input.
+typedef struct {
+    const char *key, *label; // in JSON and in text
+    bool seeded;
+    ref_input_kind kind;
+} input_kind;
+
+static const input_kind small_integers = {"integers", "small integers", true, REF_SMALL_INTEGERS};
+static const input_kind random_values = {"random", "random values", true, REF_RANDOM};
+static const input_kind from_file = {.key = "file", .label = "your inputs"};
+
+typedef struct {
+    const cli_arguments *arguments;
+    bool check;
+    int64_t seed;
+    const char *outputs;
+    cli_inputs inputs; // open if it has a path
+    char *source;
+    int64_t sizes[WT_INDEX_COUNT];
+    harness_device device;
+    harness_kernel kernel;
+    harness_problem problem;
+    json_t *result; // once the kernel is loaded
+} run_state;
+
+// The request
+
+static int check_outputs(const cli_arguments *arguments, const char *path) {
+    if (strcmp(path, "-") == 0)
+        return CLI_REFUSE("--outputs needs a file, since the report goes to standard output");
+    if (cli_check_output(path, arguments->file) ||
+        cli_check_output(path, cli_value(arguments, "inputs")) ||
+        cli_check_output(path, cli_value(arguments, "source")))
+        return CLI_BAD_REQUEST;
+    return CLI_OK;
+}
+
+static int read_source(const char *path, char **source) {
+    size_t length = 0;
+    int status = cli_read_file(path, MAX_SOURCE_BYTES, source, &length);
+    if (status == CLI_OK && (length > MAX_SOURCE_BYTES || strlen(*source) != length))
+        return CLI_REFUSE("%s is not HIP source: UTF-8 text of at most %d MiB", path,
+                          MAX_SOURCE_BYTES >> 20);
+    return status;
+}
+
+static int read_request(run_state *run) {
+    const cli_arguments *arguments = run->arguments;
+    const char *inputs = cli_value(arguments, "inputs"), *source = cli_value(arguments, "source");
+    run->check = !cli_value(arguments, "no-check");
+    run->outputs = cli_value(arguments, "outputs");
+    run->seed = 1;
+    int status = cli_integer(arguments, "seed", 0, INT64_MAX, &run->seed);
+    if (status == CLI_OK && run->outputs)
+        status = check_outputs(arguments, run->outputs);
+    if (status == CLI_OK && source)
+        status = read_source(source, &run->source);
+    if (status || !inputs)
+        return status ? status : cli_exact_sizes(arguments, run->sizes);
+    cli_inputs opened;
+    status = cli_open_inputs(arguments, inputs, &opened, run->sizes);
+    if (status == CLI_OK)
+        run->inputs = opened;
+    return status;
+}
+
+// Linux grants memory that it does not have, and kills the process later.
+static int check_memory(const run_state *run) {
+    const ref_problem *values = &run->problem.values;
+    double needed = 0, copies = run->device.sim ? 3 : 2;
+    for (int i = 0; i < values->spec->parameter_count; i++) {
+        wt_role role = values->spec->parameters[i].role;
+        if (role != WT_SCALAR)
+            needed += copies * (double)ref_byte_count(values, i);
+        if (role == WT_OUTPUT && run->check)
+            needed += sizeof(ref_estimate) * (double)ref_element_count(values, i);
+    }
+    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (needed > present)
+        return CLI_REFUSE("these sizes need about %.3g GB of memory, and this machine has %.3g; "
+                          "run a smaller problem",
+                          needed / 1e9, present / 1e9);
+    return CLI_OK;
+}
+
+static int set_up_problem(run_state *run) {
+    const cli_arguments *arguments = run->arguments;
+    wt_error error;
+    if (harness_device_open(&arguments->device, &run->device, &error) ||
+        harness_kernel_parse(&run->kernel, &run->device, arguments->file, arguments->text,
+                             arguments->length, cli_value(arguments, "kernel"), &error))
+        return cli_fail(&error);
+    harness_problem_init(&run->problem, &run->kernel, run->sizes);
+    if (run->inputs.path)
+        cli_load_scalars(&run->inputs, &run->problem);
+    int status = cli_apply_operands(arguments, &run->problem);
+    if (status == CLI_OK)
+        status = check_memory(run);
+    if (status == CLI_OK && run->inputs.path)
+        status = cli_load_tensors(&run->inputs, &run->problem);
+    return status;
+}
+
+static int load_kernel(run_state *run) {
+    wt_hint hint = cli_hint_of(run->kernel.spec, run->sizes);
+    for (int index = 0; index < WT_INDEX_COUNT; index++)
+        if (run->arguments->size.size[index].given)
+            hint.size[index] = run->arguments->size.size[index];
+    cli_progress("compiling", -1);
+    wt_error error;
+    if (harness_kernel_prepare(&run->kernel, &hint, run->source, &error) ||
+        harness_reserve(&run->problem, &error))
+        return cli_fail(&error);
+    cli_progress_clear();
+    return CLI_OK;
+}
+
+// The report
+
+static void report_kernel(run_state *run) {
+    const harness_device *device = &run->device;
+    const harness_kernel *kernel = &run->kernel;
+    run->result = cli_json_variant(kernel->spec, &kernel->plan, device->info.target_id, device->cus);
+    json_object_update_new(
+        run->result,
+        json_pack("{so so so sb sI s[]}", "sizes", cli_json_sizes(kernel->spec, run->sizes),
+                  "device", cli_json_text(device->sim ? "simulator" : device->info.name),
+                  "compiler", cli_json_text(kernel->binary.compiler), "cache_hit",
+                  kernel->binary.cache_hit, "seed", (json_int_t)run->seed, "checks"));
+    if (run->arguments->json)
+        return;
+    printf("kernel    %s, ", kernel->spec->name);
+    cli_print_sizes(kernel->spec, run->sizes);
+    if (device->sim)
+        printf("\ndevice    simulator");
+    else
+        printf("\ndevice    GPU %d, %s", device->index, device->info.name);
+    printf(" (%s, %d CUs)\n", device->info.target_id, device->cus);
+    printf("plan      %s\n", run->problem.choice.name);
+    printf("compiler  %s%s\n", kernel->binary.compiler,
+           kernel->binary.cache_hit ? " (from the cache)" : "");
+    fflush(stdout);
+}
+
+static size_t count_outputs(const ref_problem *values) {
+    size_t count = 0;
+    for (int i = 0; i < values->spec->parameter_count; i++)
+        if (values->spec->parameters[i].role == WT_OUTPUT)
+            count += ref_element_count(values, i);
+    return count;
+}
+
+static void report_check(run_state *run, const input_kind *inputs, const ref_verdict *verdict) {
+    size_t count = count_outputs(&run->problem.values);
+    json_array_append_new(
+        json_object_get(run->result, "checks"),
+        json_pack("{ss sI sI sI sI so?}", "inputs", inputs->key, "elements", (json_int_t)count,
+                  "wrong", (json_int_t)verdict->wrong, "exact", (json_int_t)verdict->exact,
+                  "unbounded", (json_int_t)verdict->unbounded, "worst_error_over_bound",
+                  isfinite(verdict->worst_ratio) ? json_real(verdict->worst_ratio) : NULL));
+    if (run->arguments->json)
+        return;
+    cli_progress_clear();
+    printf("check     %s: ", inputs->label);
+    if (verdict->wrong)
+        printf("%zu of %zu wrong", verdict->wrong, count);
+    else if (verdict->exact == count)
+        printf("all %zu exact", count);
+    else
+        printf("all %zu within bounds (at worst %.2g of the bound)", count - verdict->unbounded,
+               verdict->worst_ratio);
+    if (verdict->unbounded)
+        printf("; %zu have no bound and were not checked", verdict->unbounded);
+    putchar('\n');
+    fflush(stdout);
+}
+
+// `failure` is NULL if all went well.
+static void report_end(run_state *run, const char *failure) {
+    if (!run->arguments->json) {
+        puts(failure ? "FAILED" : run->check ? "passed" : "ran, unchecked");
+        return;
+    }
+    json_object_set_new(run->result, "ok", json_boolean(!failure));
+    if (failure)
+        json_object_set_new(run->result, "error", cli_json_text(failure));
+    cli_print_json(json_incref(run->result));
+}
+
+// Running
+
+static wt_status place_inputs(run_state *run, const input_kind *inputs, wt_error *error) {
+    harness_problem *problem = &run->problem;
+    cli_progress("placing the inputs", -1);
+    wt_status status =
+        inputs->seeded ? harness_fill(problem, inputs->kind, (uint64_t)run->seed, error) : WT_OK;
+    if (status == WT_OK)
+        status = harness_place(problem, error);
+    if (status || inputs->seeded || !problem->changed_inputs)
+        return status;
+    return WT_FAIL(error, WT_BAD_REQUEST,
+                   "--stride makes rows of %s share memory, but they differ in %s",
+                   run->kernel.spec->parameters[__builtin_ctzll(problem->changed_inputs)].name,
+                   run->inputs.path);
+}
+
+static wt_status run_once(run_state *run, const input_kind *inputs, wt_error *error) {
+    wt_status status = place_inputs(run, inputs, error);
+    if (status)
+        return status;
+    cli_progress(run->device.sim ? "simulating" : "running", -1);
+    status = harness_launch(&run->problem, NULL, error);
+    if (status == WT_OK)
+        status = harness_collect(&run->problem, error);
+    if (status || !run->check)
+        return status;
+
+    ref_verdict verdict = {0};
+    ref_progress progress = {cli_progress_fraction, "computing the reference"};
+    status = harness_check(&run->problem, &progress, &verdict, error);
+    if (status == WT_OK || verdict.wrong)
+        report_check(run, inputs, &verdict);
+    return status;
+}
+
+static int run_and_report(run_state *run) {
+    report_kernel(run);
+    if (run->device.sim) {
+        run->device.sim->on_progress(cli_progress_workgroups, "simulating");
+        if (cli_value(run->arguments, "seed"))
+            run->device.sim->set_seed((uint64_t)run->seed);
+    }
+    wt_error error;
+    wt_status outcome = WT_OK;
+    if (run->check && !run->inputs.path)
+        outcome = run_once(run, &small_integers, &error);
+    if (outcome == WT_OK)
+        outcome = run_once(run, run->inputs.path ? &from_file : &random_values, &error);
+    cli_progress_clear();
+
+    int status = outcome ? cli_fail(&error) : CLI_OK;
+    if (status == CLI_OK && run->outputs && (status = cli_save_outputs(run->outputs, &run->problem)))
+        wt_error_set(&error, WT_SYSTEM_FAILED, "cannot write %s", run->outputs);
+    if (status != CLI_BAD_REQUEST)
+        report_end(run, status ? error.message : NULL);
+    return status;
+}
+
+static int run_command(const cli_arguments *arguments) {
+    run_state run = {.arguments = arguments};
+    int status = read_request(&run);
+    if (status == CLI_OK)
+        status = set_up_problem(&run);
+    if (status == CLI_OK)
+        status = load_kernel(&run);
+    if (status == CLI_OK)
+        status = run_and_report(&run);
+
+    json_decref(run.result);
+    if (run.problem.kernel)
+        harness_problem_free(&run.problem);
+    harness_kernel_free(&run.kernel);
+    harness_device_close(&run.device);
+    if (run.inputs.path)
+        tensorfile_close(&run.inputs.file);
+    free(run.source);
+    return status;
+}
+
+const cli_command cli_run = {
+    .name = "run",
+    .summary = "run a kernel and check it against a float64 reference",
+    .usage = "SPEC (--size SIZES | --inputs FILE) [OPTIONS]",
+    .description = "Runs the kernel on a GPU if there is one, and otherwise in the simulator (as\n"
+                   "gfx942, unless --arch says otherwise), which also looks for races, missing\n"
+                   "waits and stray accesses. Without --inputs it checks twice: on small integers,\n"
+                   "where the answer must be exact if the spec allows it, and on random values.",
+    .example = "wavetile run docs/examples/dense.wt --kernel gemm_bf16 --size m=64,n=256,k=512",
+    .shared = CLI_SPEC | CLI_DEVICE,
+    .options =
+        (const cli_option[]){
+            {"inputs", 0, "FILE", "a safetensors file with the spec's inputs"},
+            {"outputs", 0, "FILE", "write the outputs there, unless the run fails"},
+            CLI_OPERAND_OPTIONS,
+            {"source", 0, "FILE", "run this edited copy of gen's output"},
+            {"seed", 0, "N", "for the inputs and the order of workgroups"},
+            {"no-check", 0, NULL, "run once, and skip the reference"},
+            {0},
+        },
+    .run = run_command,
+};
