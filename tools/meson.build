@@ -8,4 +8,12 @@ subdir('sim')
 subdir('foreign')
 subdir('reference')
 subdir('tensorfile')
+subdir('harness')
 subdir('cli')
+
+wavetile_program = executable(
+  'wavetile',
+  cli_sources,
+  dependencies: cli_deps,
+  build_by_default: false,
+)

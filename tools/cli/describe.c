@@ -19,9 +19,12 @@ json_t *cli_json_variant(const wt_spec *spec, const wt_plan *plan, const char *a
 // A formula is a number, the name of a size, "cus", or [operation, left, right].
 static json_t *describe_term(const wt_record *record, int number) {
     static const char *const operations[] = {
-        [WT_TERM_ADD] = "add",           [WT_TERM_SUBTRACT] = "subtract",
-        [WT_TERM_MULTIPLY] = "multiply", [WT_TERM_DIVIDE_UP] = "divide_up",
-        [WT_TERM_REMAINDER] = "remainder", [WT_TERM_MIN] = "min",
+        [WT_TERM_ADD] = "add",
+        [WT_TERM_SUBTRACT] = "subtract",
+        [WT_TERM_MULTIPLY] = "multiply",
+        [WT_TERM_DIVIDE_UP] = "divide_up",
+        [WT_TERM_REMAINDER] = "remainder",
+        [WT_TERM_MIN] = "min",
         [WT_TERM_MAX] = "max",
     };
     const wt_term *term = &record->terms[number];

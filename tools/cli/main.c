@@ -9,6 +9,9 @@ static const cli_command *const commands[] = {
     &cli_gen,     //
     &cli_compile, //
     &cli_run,     //
+    &cli_explain, //
+    &cli_cache,   //
+    &cli_doctor,  //
     NULL,
 };
 
@@ -47,8 +50,8 @@ static int dispatch(int argc, char **argv) {
         printf("wavetile %s\n", wt_version());
         return CLI_OK;
     }
-    bool wants_help =
-        strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0 || strcmp(argv[0], "help") == 0;
+    bool wants_help = strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0 ||
+                      strcmp(argv[0], "help") == 0;
     if (wants_help && argc == 1) {
         print_overview(stdout);
         return CLI_OK;

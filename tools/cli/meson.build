@@ -1,7 +1,10 @@
 cli_sources = files(
   'arguments.c',
+  'cache.c',
   'compile.c',
   'describe.c',
+  'doctor.c',
+  'explain.c',
   'files.c',
   'gen.c',
   'main.c',

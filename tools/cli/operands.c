@@ -87,8 +87,8 @@ static int read_list(const assignment_kind *kind, const char *given, char *list,
         if (strchr(item, '=')) {
             const char *name = strsep(&item, "=");
             position = 0;
-            status =
-                find_named(problem->kernel->spec, kind->option, kind->for_scalars, name, &parameter);
+            status = find_named(problem->kernel->spec, kind->option, kind->for_scalars, name,
+                                &parameter);
         } else if (parameter < 0 || position == kind->max_values) {
             status = CLI_REFUSE("cannot read --%s '%s'; write it like --%s %s", kind->option, given,
                                 kind->option, kind->example);
@@ -119,8 +119,8 @@ int cli_apply_operands(const cli_arguments *arguments, harness_problem *problem)
             if (strcmp(given->option->name, kinds[k].option) != 0)
                 continue;
             char *list = strdup(given->value);
-            status =
-                list ? read_list(&kinds[k], given->value, list, problem) : CLI_FAIL("out of memory");
+            status = list ? read_list(&kinds[k], given->value, list, problem)
+                          : CLI_FAIL("out of memory");
             free(list);
         }
     return status ? status : check_in_place(problem);

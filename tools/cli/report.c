@@ -31,8 +31,8 @@ void cli_print_error(const char *format, ...) {
 int cli_fail(const wt_error *error) {
     // An error in a spec already begins with its place.
     const char *label = strstr(error->message, ": error: ");
-    bool has_place = error->status == WT_BAD_REQUEST && label &&
-                     label < strchrnul(error->message, '\n');
+    bool has_place =
+        error->status == WT_BAD_REQUEST && label && label < strchrnul(error->message, '\n');
     print_message(has_place ? "" : "wavetile: error: ", error->message);
     bool is_request = error->status == WT_BAD_REQUEST || error->status == WT_NO_DEVICE;
     return is_request ? CLI_BAD_REQUEST : CLI_FAILED;

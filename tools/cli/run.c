@@ -87,7 +87,7 @@ static int check_memory(const run_state *run) {
         if (role != WT_SCALAR)
             needed += copies * (double)ref_byte_count(values, i);
         if (role == WT_OUTPUT && run->check)
-            needed += sizeof(ref_estimate) * (double)ref_element_count(values, i);
+            needed += sizeof(ref_estimate) * fmin((double)ref_element_count(values, i), (double)values->max_checked);
     }
     double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     if (needed > present)
@@ -134,7 +134,8 @@ static int load_kernel(run_state *run) {
 static void report_kernel(run_state *run) {
     const harness_device *device = &run->device;
     const harness_kernel *kernel = &run->kernel;
-    run->result = cli_json_variant(kernel->spec, &kernel->plan, device->info.target_id, device->cus);
+    run->result =
+        cli_json_variant(kernel->spec, &kernel->plan, device->info.target_id, device->cus);
     json_object_update_new(
         run->result,
         json_pack("{so so so sb sI s[]}", "sizes", cli_json_sizes(kernel->spec, run->sizes),
@@ -165,12 +166,13 @@ static size_t count_outputs(const ref_problem *values) {
 }
 
 static void report_check(run_state *run, const input_kind *inputs, const ref_verdict *verdict) {
-    size_t count = count_outputs(&run->problem.values);
+    size_t count = count_outputs(&run->problem.values) - verdict->skipped;
     json_array_append_new(
         json_object_get(run->result, "checks"),
-        json_pack("{ss sI sI sI sI so?}", "inputs", inputs->key, "elements", (json_int_t)count,
-                  "wrong", (json_int_t)verdict->wrong, "exact", (json_int_t)verdict->exact,
-                  "unbounded", (json_int_t)verdict->unbounded, "worst_error_over_bound",
+        json_pack("{ss sI sI sI sI sI so?}", "inputs", inputs->key, "elements", (json_int_t)count,
+                  "skipped", (json_int_t)verdict->skipped, "wrong", (json_int_t)verdict->wrong,
+                  "exact", (json_int_t)verdict->exact, "unbounded", (json_int_t)verdict->unbounded,
+                  "worst_error_over_bound",
                   isfinite(verdict->worst_ratio) ? json_real(verdict->worst_ratio) : NULL));
     if (run->arguments->json)
         return;
@@ -185,6 +187,8 @@ static void report_check(run_state *run, const input_kind *inputs, const ref_ver
                verdict->worst_ratio);
     if (verdict->unbounded)
         printf("; %zu have no bound and were not checked", verdict->unbounded);
+    if (verdict->skipped)
+        printf("; %zu more were not sampled", verdict->skipped);
     putchar('\n');
     fflush(stdout);
 }
@@ -253,7 +257,8 @@ static int run_and_report(run_state *run) {
     cli_progress_clear();
 
     int status = outcome ? cli_fail(&error) : CLI_OK;
-    if (status == CLI_OK && run->outputs && (status = cli_save_outputs(run->outputs, &run->problem)))
+    if (status == CLI_OK && run->outputs &&
+        (status = cli_save_outputs(run->outputs, &run->problem)))
         wt_error_set(&error, WT_SYSTEM_FAILED, "cannot write %s", run->outputs);
     if (status != CLI_BAD_REQUEST)
         report_end(run, status ? error.message : NULL);
@@ -285,10 +290,11 @@ const cli_command cli_run = {
     .name = "run",
     .summary = "run a kernel and check it against a float64 reference",
     .usage = "SPEC (--size SIZES | --inputs FILE) [OPTIONS]",
-    .description = "Runs the kernel on a GPU if there is one, and otherwise in the simulator (as\n"
-                   "gfx942, unless --arch says otherwise), which also looks for races, missing\n"
-                   "waits and stray accesses. Without --inputs it checks twice: on small integers,\n"
-                   "where the answer must be exact if the spec allows it, and on random values.",
+    .description =
+        "Runs the kernel on a GPU if there is one, and otherwise in the simulator (as\n"
+        "gfx942, unless --arch says otherwise), which also looks for races, missing\n"
+        "waits and stray accesses. Without --inputs it checks twice: on small integers,\n"
+        "where the answer must be exact if the spec allows it, and on random values.",
     .example = "wavetile run docs/examples/dense.wt --kernel gemm_bf16 --size m=64,n=256,k=512",
     .shared = CLI_SPEC | CLI_DEVICE,
     .options =

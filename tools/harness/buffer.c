@@ -26,10 +26,9 @@ static wt_status check_placement(const wt_parameter *parameter, const harness_pl
                        parameter->name, most, most == 1 ? "" : "s", placement->stride_count);
     for (int d = 0; d < placement->stride_count; d++)
         if (placement->strides[d] < 0)
-            return WT_FAIL(error, WT_BAD_REQUEST,
-                           "the stride %s.%s is %" PRId64 "; it cannot be negative",
-                           parameter->name, wt_index_names[parameter->dims[d]],
-                           placement->strides[d]);
+            return WT_FAIL(
+                error, WT_BAD_REQUEST, "the stride %s.%s is %" PRId64 "; it cannot be negative",
+                parameter->name, wt_index_names[parameter->dims[d]], placement->strides[d]);
     if (placement->offset < 0)
         return WT_FAIL(error, WT_BAD_REQUEST, "the offset of %s cannot be negative",
                        parameter->name);

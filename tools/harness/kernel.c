@@ -69,8 +69,9 @@ wt_status harness_kernel_prepare(harness_kernel *kernel, const wt_hint *hint, co
         .spec = kernel->spec,
         .target = kernel->device->target,
         .cus = kernel->device->cus,
-        .hint = hint ? *hint : (wt_hint){0},
     };
+    if (hint)
+        request.hint = *hint;
     wt_plan plan;
     wt_diagnostic diagnostic;
     wt_status status = WT_OK;

@@ -6,8 +6,8 @@
 
 #include "runtime/error.h"
 
-// As floats, the first is NaN and the second is NaN or enormous. They differ so that a stray copy of
-// one over the other shows. The third is an unlikely integer.
+// As floats, the first is NaN and the second is NaN or enormous. They differ so that a stray copy
+// of one over the other shows. The third is an unlikely integer.
 enum { INPUT_FILLER = 0xFF, OUTPUT_FILLER = 0xFE, INTEGER_FILLER = 0xA5 };
 
 void harness_problem_init(harness_problem *problem, const harness_kernel *kernel,
@@ -183,8 +183,8 @@ static wt_status place_tensor(harness_problem *problem, int index, wt_error *err
         return WT_OK;
     }
     bool changed = false;
-    wt_status status = harness_buffer_write(&problem->buffers[index],
-                                            problem->values.tensors[index], filler, &changed, error);
+    wt_status status = harness_buffer_write(
+        &problem->buffers[index], problem->values.tensors[index], filler, &changed, error);
     problem->changed_inputs |= (uint64_t)changed << index;
     return status;
 }
@@ -288,7 +288,8 @@ wt_status harness_check(const harness_problem *problem, const ref_progress *prog
         return fail_diagnostic(&diagnostic, error);
     ref_verdict found = ref_compare(&answer, problem->values.tensors[answer.parameter]);
     const wt_parameter *output = &problem->kernel->spec->parameters[answer.parameter];
-    wt_status status = found.wrong ? fail_verdict(output, answer.count, &found, error) : WT_OK;
+    wt_status status =
+        found.wrong ? fail_verdict(output, answer.count - found.skipped, &found, error) : WT_OK;
     ref_answer_free(&answer);
     if (verdict)
         *verdict = found;
