@@ -258,8 +258,9 @@ const cli_command cli_explain = {
     .name = "explain",
     .summary = "show a kernel's plan, resources and main loop",
     .usage = "SPEC --arch TARGET [--size SIZES]",
-    .description = "Shows what the planner chose, the registers, LDS and occupancy of the compiled\n"
-                   "kernel, and what its main loop holds. It needs a compiler, but no GPU.",
+    .description =
+        "Shows what the planner chose, the registers, LDS and occupancy of the compiled\n"
+        "kernel, and what its main loop holds. It needs a compiler, but no GPU.",
     .example = "wavetile explain docs/examples/dense.wt --kernel gemm_bf16 --arch gfx942",
     .shared = CLI_SPEC | CLI_TARGET,
     .run = explain,

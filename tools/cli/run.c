@@ -87,7 +87,8 @@ static int check_memory(const run_state *run) {
         if (role != WT_SCALAR)
             needed += copies * (double)ref_byte_count(values, i);
         if (role == WT_OUTPUT && run->check)
-            needed += sizeof(ref_estimate) * fmin((double)ref_element_count(values, i), (double)values->max_checked);
+            needed += sizeof(ref_estimate) *
+                      fmin((double)ref_element_count(values, i), (double)values->max_checked);
     }
     double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     if (needed > present)
