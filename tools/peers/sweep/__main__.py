@@ -6,16 +6,17 @@ It can be stopped at any moment; the same command goes on from there.
 import argparse
 import math
 import sys
+from functools import partial
 from pathlib import Path
 
 from ..aiter.repository import Repository
+from ..checking import Cases, add_options, run_cases
 from ..description import PeerError
 from ..tables import read_table
-from .aiter_space import AiterSpace
 from .search import next_settings
 from .space import COMPUTE_UNITS, Problem, Space
 from .timer import TimerError, simulate
-from .trials import Contest, Trials, write_winners
+from .trials import Contest, Trials, read_winners, write_winners
 
 BENCH = Path(__file__).parents[2] / "bench"
 
@@ -31,7 +32,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--shapes", type=Path, default=BENCH / "shapes.csv", help="has m, n and k")
     parser.add_argument("--winners", type=Path, default=BENCH / "peers.csv")
     parser.add_argument("--trials", type=Path, default=BENCH / "peer-trials.csv")
-    parser.add_argument("--wavetile", default="wavetile", metavar="PROGRAM")
+    parser.add_argument("--check", action="store_true", help="checks the winners' results instead")
+    add_options(parser)
     options = parser.parse_args()
     if not options.triton and not options.aiter:
         parser.error("name a peer: --triton, --aiter AITER_DIR or both")
@@ -49,14 +51,15 @@ def read_problems(path: Path, archs: list[str]) -> list[Problem]:
 
 
 def chosen_spaces(options: argparse.Namespace) -> list[Space]:
+    """Imports only what was asked for, so that AITER can be swept without Triton."""
     spaces: list[Space] = []
     if options.triton:
-        try:
-            from .triton_space import TritonSpace
-        except ImportError as error:
-            raise PeerError(f"--triton needs a Python that has Triton: {error}") from error
+        from .triton_space import TritonSpace
+
         spaces.append(TritonSpace())
     if options.aiter:
+        from .aiter_space import AiterSpace
+
         spaces += [AiterSpace(options.aiter, options.aiter_commit, flag) for flag in (False, True)]
     return spaces
 
@@ -109,11 +112,25 @@ def sweep(options: argparse.Namespace) -> None:
     print(f"the winners are in {options.winners}")
 
 
+def winner_cases(options: argparse.Namespace) -> Cases:
+    spaces = {space.peer: space for space in chosen_spaces(options)}
+    cases = {}
+    for contest, settings in read_winners(options.winners):
+        if space := spaces.get(contest.peer):
+            arch, _, m, n, k = vars(contest.problem).values()
+            name = f"{space.peer}-{arch}-{m}x{n}x{k}"
+            cases[name] = partial(space.checked, contest.problem, settings)
+    return cases
+
+
 def main() -> None:
     options = parse_options()
     try:
-        sweep(options)
-    except (PeerError, TimerError, OSError) as error:
+        if options.check:
+            run_cases(winner_cases(options), options)
+        else:
+            sweep(options)
+    except (PeerError, TimerError, OSError, ImportError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit(f"stopped; {options.trials} holds the trials so far")

@@ -1,12 +1,14 @@
 """AITER's assembly bf16 kernels and their splits of k, as its own tuner may choose them."""
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ..aiter.gemm import BF16_MOST_SPLITS, BF16_STEP, SEMAPHORES, Kernel, describe_gemm
+from ..aiter.operands import expect_product
 from ..aiter.repository import Repository
 from ..aiter.rows import Row
 from ..description import Description, ceil_div
-from .space import Problem, join_settings, split_settings
+from .space import Problem, join_settings, shrunk, split_settings
 
 LAUNCHER = "csrc/py_itfs_cu/asm_gemm_a16w16.cu"
 
@@ -77,3 +79,12 @@ class AiterSpace:
 
     def describe(self, problem: Problem, settings: str) -> Description:
         return describe_gemm(self.repository, self.row(problem, settings))
+
+    def checked(self, problem: Problem, settings: str) -> Description:
+        row = self.row(problem, settings)
+        kernel = Kernel.find(self.repository, row)
+        m, n = shrunk(row.m, kernel.tile_m, 2), shrunk(row.n, kernel.tile_n, 2)
+        small = replace(row, m=m, n=n, k=shrunk(row.k, BF16_STEP, 7 * row.number("split_k", 1)))
+        description = describe_gemm(self.repository, small)
+        expect_product(small, kernel.is_preshuffled, description.buffers)
+        return description

@@ -37,6 +37,14 @@ class Space(Protocol):
     def describe(self, problem: Problem, settings: str) -> Description:
         """Raises PeerError if the peer cannot run the problem with these settings."""
 
+    def checked(self, problem: Problem, settings: str) -> Description:
+        """The same code on a smaller problem, with inputs and the expected result."""
+
+
+def shrunk(size: int, tile: int, tiles: int) -> int:
+    """At most `tiles` tiles, the last as ragged as before."""
+    return min(size, tiles * tile - (-size % tile))
+
 
 def join_settings(values: Mapping[str, object]) -> str:
     return ";".join(f"{key}={value}" for key, value in values.items())

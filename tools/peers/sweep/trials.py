@@ -3,7 +3,7 @@
 import csv
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,10 +30,15 @@ class Contest:
         return [FORMAT_VERSION, self.peer, self.release, *vars(self.problem).values(), self.model]
 
 
-def parse_trial(cells: Mapping[str, str]) -> tuple[Contest, str, float]:
-    problem = Problem(cells["arch"], *(int(cells[column]) for column in ("cus", "m", "n", "k")))
-    contest = Contest(cells["peer"], cells["release"], problem, cells["model"])
-    return contest, cells["settings"], float("inf" if cells["refusal"] else cells["simulated_us"])
+def parse_rows(path: Path, rows: list[dict[str, str]]) -> Iterator[tuple[Contest, str, float]]:
+    for line, cells in enumerate(rows, 2):
+        try:
+            problem = Problem(cells["arch"], *(int(cells[key]) for key in ("cus", "m", "n", "k")))
+            us = math.inf if cells.get("refusal") else float(cells["simulated_us"])
+        except ValueError as error:
+            raise PeerError(f"{path}:{line}: {error}") from error
+        contest = Contest(cells["peer"], cells["release"], problem, cells["model"])
+        yield contest, cells["settings"], us
 
 
 def read_versioned(path: Path, columns: list[str]) -> list[dict[str, str]]:
@@ -62,11 +67,7 @@ class Trials:
         self.path = path
         self.times: dict[Contest, dict[str, float]] = defaultdict(dict)
         rows = read_versioned(path, TRIAL_COLUMNS)
-        for line, cells in enumerate(rows, 2):
-            try:
-                contest, settings, us = parse_trial(cells)
-            except ValueError as error:
-                raise PeerError(f"{path}:{line}: {error}") from error
+        for contest, settings, us in parse_rows(path, rows):
             self.times[contest][settings] = us
         self._rows: list[Iterable[object]] = [cells.values() for cells in rows]
 
@@ -87,6 +88,11 @@ class Trials:
             if is_alike and other != contest and self.times[other]:
                 return self.ranked(other)[:count]
         return []
+
+
+def read_winners(path: Path) -> list[tuple[Contest, str]]:
+    rows = parse_rows(path, read_versioned(path, WINNER_COLUMNS))
+    return [(contest, settings) for contest, settings, _ in rows]
 
 
 def write_winners(path: Path, trials: Trials, settled: Mapping[Contest, bool]) -> None:

@@ -6,9 +6,10 @@ from dataclasses import replace
 import triton
 
 from ..description import Description, PeerError, ceil_div
+from ..triton.check import checked_gemm
 from ..triton.compiler import LDS_BYTES
 from ..triton.gemm import Gemm, GemmConfig, describe_gemm
-from .space import Problem, join_settings, split_settings
+from .space import Problem, join_settings, shrunk, split_settings
 
 TILE_EDGES = (16, 32, 64, 128, 256)
 TILE_DEPTHS = (32, 64, 128, 256, 512)
@@ -155,3 +156,9 @@ class TritonSpace:
         description = describe_gemm(problem.arch, shape, from_text(settings))
         description.compute_units = problem.cus
         return description
+
+    def checked(self, problem: Problem, settings: str) -> Description:
+        config = from_text(settings)
+        m, n = shrunk(problem.m, config.tile_m, 2), shrunk(problem.n, config.tile_n, 2)
+        k = shrunk(problem.k, config.tile_k, 7 * config.split_k)
+        return checked_gemm(problem.arch, Gemm(m, n, k), config)
