@@ -115,12 +115,7 @@ bool wt_accept(wt_lexer *lexer, const char *symbol) {
 }
 
 // Such characters are often invisible or look like ASCII, so the message gives the number.
-static bool refuse_foreign(const wt_lexer *lexer, wt_diagnostic *diagnostic) {
-    wt_token token = lexer->token;
-    if (*token.text == 0 || starts_with(token.text, lexer->end, "\xFF\xFE") ||
-        starts_with(token.text, lexer->end, "\xFE\xFF"))
-        return wt_refuse(diagnostic, token.at,
-                         "this looks like UTF-16 or binary data; save the spec as UTF-8 text");
+static bool refuse_foreign(wt_token token, wt_diagnostic *diagnostic) {
     unsigned code = (unsigned char)*token.text;
     if (token.length > 1)
         code &= 0x7FU >> token.length;
@@ -134,7 +129,7 @@ static bool refuse_foreign(const wt_lexer *lexer, wt_diagnostic *diagnostic) {
 bool wt_unexpected(const wt_lexer *lexer, wt_diagnostic *diagnostic, const char *expected) {
     wt_token token = lexer->token;
     if (token.kind == WT_TOKEN_FOREIGN)
-        return refuse_foreign(lexer, diagnostic);
+        return refuse_foreign(token, diagnostic);
     if (wt_at_statement_end(lexer) && !wt_token_is(token, ";"))
         return wt_refuse(diagnostic, token.at, "expected %s, but the %s ends here", expected,
                          token.kind == WT_TOKEN_END ? "text" : "line");

@@ -151,6 +151,10 @@ bool wt_spec_parse(const char *text, size_t length, const char *name, wt_spec *s
     if (length > WT_MAX_SPEC_BYTES)
         return wt_refuse(diagnostic, WT_NOWHERE,
                          "the spec is larger than the limit of 1 MiB; split it into several files");
+    if (length && memchr(text, 0, length))
+        return wt_refuse(
+            diagnostic, WT_NOWHERE,
+            "the spec has a zero byte, as UTF-16 and binary data do; save it as UTF-8");
     wt_parser *parser = malloc(sizeof *parser); // its arrays are large, and need no clearing
     if (!parser)
         return wt_out_of_memory(diagnostic);
