@@ -6,6 +6,7 @@ test_env.set('WAVETILE_HELPER', compile_helper.full_path())
 
 subdir('support')
 subdir('gen')
+subdir('gen/spec')
 subdir('runtime')
 subdir('tools/codeobject')
 subdir('tools/sim')

@@ -1,0 +1,87 @@
+#include "tests/gen/spec/fixture.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+wt_spec parse(const char *text, const char *name) {
+    wt_spec spec;
+    wt_diagnostic error;
+    if (!wt_spec_parse(text, strlen(text), name, &spec, &error))
+        fail_msg("%.2000s\n%d:%d: %s", text, error.at.line, error.at.column, error.message);
+    return spec;
+}
+
+wt_diagnostic refusal(const char *text, const char *name) {
+    wt_spec spec;
+    wt_diagnostic error;
+    if (wt_spec_parse(text, strlen(text), name, &spec, &error))
+        fail_msg("accepted:\n%.2000s", text);
+    assert_false(error.out_of_memory);
+    return error;
+}
+
+static bool same_use(const wt_use *x, const wt_use *y) {
+    return x->count == y->count && !memcmp(x->nonzero, y->nonzero, x->count * sizeof *x->nonzero);
+}
+
+static bool same_parameter(const wt_parameter *x, const wt_parameter *y) {
+    return !strcmp(x->name, y->name) && x->role == y->role && x->type == y->type &&
+           x->rank == y->rank && !memcmp(x->dims, y->dims, sizeof x->dims) && x->node == y->node &&
+           same_use(&x->use, &y->use);
+}
+
+static bool same_node(const wt_node *x, const wt_node *y) {
+    return x->kind == y->kind && x->type == y->type && x->indices == y->indices &&
+           !memcmp(x->operands, y->operands, sizeof x->operands) && x->number == y->number &&
+           x->parameter == y->parameter && x->function == y->function &&
+           x->zeroed_by == y->zeroed_by && same_use(&x->use, &y->use);
+}
+
+static bool same_spec(const wt_spec *x, const wt_spec *y) {
+    bool same = !strcmp(x->name, y->name) && x->parameter_count == y->parameter_count &&
+                x->node_count == y->node_count && x->dot == y->dot && x->indices == y->indices;
+    for (int i = 0; same && i < x->parameter_count; i++)
+        same = same_parameter(&x->parameters[i], &y->parameters[i]);
+    for (int i = 0; same && i < x->node_count; i++)
+        same = same_node(&x->nodes[i], &y->nodes[i]);
+    for (int i = 0; same && i < WT_INDEX_COUNT; i++)
+        same = x->fixed.size[i].given == y->fixed.size[i].given &&
+               x->fixed.size[i].low == y->fixed.size[i].low;
+    return same;
+}
+
+char *print_and_read_back(const wt_spec *spec) {
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    wt_spec_print(out, "", spec);
+    fclose(out);
+    wt_spec again = parse(text, NULL);
+    if (!same_spec(spec, &again))
+        fail_msg("this reads back as another spec:\n%s", text);
+    wt_spec_free(&again);
+    return text;
+}
+
+static const char *keep(char *text) {
+    const char *kept = test_format("%s", text);
+    free(text);
+    return kept;
+}
+
+const char *canonical(const char *text, const char *name) {
+    wt_spec spec = parse(text, name);
+    char *printed = print_and_read_back(&spec);
+    wt_spec_free(&spec);
+    return keep(printed);
+}
+
+const char *repeat(const char *format, int count) {
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    for (int i = 0; i < count; i++)
+        fprintf(out, format, i);
+    fclose(out);
+    return keep(text);
+}

@@ -1,0 +1,260 @@
+// Each refusal: where it points, and that it names the cause and what would work.
+#include <string.h>
+
+#include "tests/gen/spec/fixture.h"
+
+#define OUT OPERANDS "out d f32[m,n] = "
+
+// A ^ stands before the place that is blamed, and is taken out before parsing.
+static void refused(const char *marked, const char *message) {
+    const char *mark = strchr(marked, '^');
+    wt_location at = {1, 1};
+    for (const char *c = marked; c < mark; c++)
+        at = *c == '\n' ? (wt_location){at.line + 1, 1} : (wt_location){at.line, at.column + 1};
+    wt_diagnostic error =
+        refusal(test_format("%.*s%s", (int)(mark - marked), marked, mark + 1), NULL);
+    if (error.at.line != at.line || error.at.column != at.column || !strstr(error.message, message))
+        fail_msg("%.500s\nwanted: %s\ngot %d:%d: %s", marked, message, error.at.line,
+                 error.at.column, error.message);
+}
+
+static void statements(void **state) {
+    (void)state;
+    refused("^", "the spec is empty; a small one is");
+    refused("^# nothing\n\n", "the spec is empty");
+    refused("^kernal x", "unknown statement 'kernal'; did you mean 'kernel'?");
+    refused("^// note", "a comment starts with #");
+    refused(OUT "dot(a, b)\n^+ 1", "an expression spans lines only inside parentheses");
+    refused("kernel^\n", "the kernel's name, a C identifier, but the line ends here");
+    refused("kernel ^3x", "a C identifier, but found '3x'");
+    refused("kernel my^-gemm", "a new line or ';'");
+    refused("kernel x\n" GEMM "kernel ^x\n" GEMM, "'x' is already defined on line 1");
+    refused(GEMM "^kernel x\n" GEMM, "the statements above belong to no kernel");
+    refused("kernel ^x\n" OPERANDS, "has no output; add one");
+    refused("kernel x\n" GEMM "kernel y\nout d f32[m,n] = dot(^a, b)", "unknown name 'a'");
+}
+
+static void declarations(void **state) {
+    (void)state;
+    refused("in ^[m]", "expected a name");
+    refused("in a^[m,k]", "expected a type");
+    refused("in a ^bf61[m,k]", "did you mean 'bf16'?");
+    refused("in a f16^(m,k)", "indices in brackets");
+    refused("in a f16[m ^k]", "',' or ']'");
+    refused("in a f16[m,k^", "',' or ']', but the text ends here");
+    refused("in a f16[^64,k]", "an index (batch, m, n or k)");
+    refused("in a f16[^i,k]", "unknown index 'i'; the choices are batch, m, n, k");
+    refused("in a f16[m,^M]", "has the index m twice");
+    refused("in ^s f16", "f32, f64 or i32, not f16; write f16[]");
+    refused(OPERANDS "in ^a f32", "'a' is already defined on line 1");
+    refused(OPERANDS "let ^b = 1", "'b' is already defined");
+    refused(OPERANDS "let t ^dot(a, b)", "'=' and an expression");
+    refused(OPERANDS "out d f32 ^= dot(a, b)", "the output's indices in brackets");
+    refused(GEMM "let t = ^d", "cannot read the output 'd'; name its value with let");
+    refused(OUT "dot(a, b) + ^d", "cannot read the output");
+}
+
+static void expressions(void **state) {
+    (void)state;
+    refused(OUT "^\n", "a name, a number, a function or '(', but the line ends here");
+    refused(OUT "dot(^A, b)", "unknown name 'A'; did you mean 'a'?");
+    refused(OUT "dot(a, b) + ^bias", "define it earlier with in or let, or use one of a, b");
+    refused(OUT "^gleu(dot(a, b))", "did you mean 'gelu'?");
+    refused(OUT "dot(a^)", "dot takes 2 arguments");
+    refused(OUT "dot(a ^b)", "',' and another argument");
+    refused(OUT "relu(dot(a, b)^, 0)", "relu takes 1 argument");
+    refused(OUT "relu(dot(a, b)\n^hint m=1", "a ')' for the '(' at 2:22");
+    refused(OUT "dot(a, b)^)", "an operator (+ - * /) or the end");
+    refused(OUT "dot(a, b)*^*2", "but found '*'");
+    refused(OUT "a ^@ b", "write a matrix product as dot(a, b)");
+    refused(OUT "dot(a^[m,k], b)", "use its name alone");
+    refused(OUT "dot(a, b)*^0.5f", "'0.5f' is not a number");
+    refused(OUT "dot(a, b)*^0x10", "is not a number");
+    refused(OUT "dot(a, b)*0^,5", "but found ','");
+    refused(OUT "dot(a, b)*^2147483648", "does not fit in i32; write 2147483648.0");
+    refused(OUT "dot(a, b)*^1e39", "too large for f32");
+    refused("in a f64[m,k]; in b f64[n,k]; out d f64[m,n] = ^gelu(dot(a, b))",
+            "gelu is not offered in f64");
+}
+
+static void shapes_and_types(void **state) {
+    (void)state;
+    refused(OPERANDS "out ^d f32[m,n] = 1", "'d' uses no dot");
+    refused(OUT "dot(^b, a)", "write dot(a, b)");
+    refused(OUT "dot(a, ^a)", "'a', the second operand of dot, needs the indices n and k");
+    refused(OUT "dot(^relu(a), b)", "must be an input tensor");
+    refused(OUT "dot(a, b) ^+ a", "'a' has the index k");
+    refused(OPERANDS "out ^d f32[m,n,k] = dot(a, b)", "cannot have the index k");
+    refused(OPERANDS "out ^d f32[m] = dot(a, b)", "lacks the index n");
+    refused(OPERANDS "in c f32[batch]; out ^d f32[m,n] = dot(a, b) + c", "lacks the index batch");
+    refused(OPERANDS "out ^d f32[m,n,batch] = dot(a, b)", "write [batch,m,n] or [m,batch,n]");
+    refused("in ^a f16[m,k,batch]; in b f16[n,k]; let t = dot(a, b)", "batch cannot be the last");
+    refused("in a f16[m,k]; in b bf16[n,k]; let t = ^dot(a, b)", "no operand is ever narrowed");
+    refused("in a f32[m,k]; in b i8[n,k]; let t = ^dot(a, b)", "one of f64, f32, f16, bf16, i8");
+    refused("in a i32[m,k]; in b i32[n,k]; let t = ^dot(a, b)", "has no matrix instruction");
+}
+
+static void sizes_and_schedules(void **state) {
+    (void)state;
+    refused(GEMM "size k ^64", "'=' and a value");
+    refused(GEMM "size k=^-1", "a whole number from 0");
+    refused(GEMM "size k=^4k", "but found '4k'");
+    refused(GEMM "size k=^9223372036854775808", "2^63 - 1");
+    refused(GEMM "size ^k=1..2", "use hint for a range");
+    refused(GEMM "size k=1 ^k=1", "k is given twice");
+    refused(GEMM "size k=1; size ^k=2", "already fixed at 1");
+    refused(GEMM "size ^batch=2", "no tensor has the index batch");
+    refused(GEMM "hint ^m=64..1", "write m=1..64");
+    refused(GEMM "size m=8; hint ^m=16..32", "fixes m at 8");
+    refused(GEMM "hint m=16..32; size ^m=8", "fixes m at 8");
+    refused(GEMM "schedule^", "a setting such as tile=");
+    refused(GEMM "schedule ^splitk=2", "did you mean 'split_k'?");
+    refused(GEMM "schedule tile=^128x128", "a value like tile=256x128x64 (m, n, k)");
+    refused(GEMM "schedule waves=^2x2x2", "waves=2x2");
+    refused(GEMM "schedule split_k=^0", "from 1 to 4096");
+    refused(GEMM "schedule stages=^99999999999999999999", "from 1 to 4096");
+    refused(GEMM "schedule k_pack=1 ^k_pack=2", "k_pack is given twice");
+    refused(GEMM "schedule wave_order=^k", "m or n");
+    refused(GEMM "schedule pipeline=^fast", "interleave, ping_pong or streaming");
+    refused(GEMM "schedule stream_k=^1", "off or on");
+    refused(GEMM "schedule arch=gfx942,^gfx1100", "gfx908, gfx90a, gfx942, gfx950");
+}
+
+static void each_refused(const char *format, const char *words) {
+    for (int length; (length = (int)strcspn(words, " ")); words += length + !!words[length])
+        refused(test_format(format, length, words), "not yet supported");
+}
+
+static void planned_features_are_named(void **state) {
+    (void)state;
+    each_refused("in a ^%.*s[m,k]",
+                 "e4m3 e5m2 e4m3fnuz e5m2fnuz i4 u4 i2 u2 u1 e2m3 e3m2 e2m1 e8m0 nf4");
+    each_refused("in a f16[^%.*s]", "h sq sk d dv page slot k/128 batch+1");
+    each_refused(OUT "^%.*s(a)",
+                 "sigmoid tanh hardswish exp log sqrt rsqrt abs min max clamp where "
+                 "relu_grad gelu_tanh_grad reduce_sum reduce_max attention logsumexp");
+    each_refused(OUT "dot(a, b) ^%.*s 0", "< <= > >= == !=");
+    refused("in a ^fp8[m,k]", "e4m3 or e4m3fnuz");
+    refused("in w i8[n,k] ^layout=fast", "layout= (a prepacked weight) is not yet");
+    refused(OUT "dot(a, ^b*2)", "a scale or zero point inside dot is not yet");
+    refused(OUT "dot(^a - 8, b)", "a scale or zero point inside dot is not yet");
+    refused(OPERANDS "in c f16[n,k]; let t = dot(a, b)*^dot(a, c)", "a second dot is not yet");
+    refused(GEMM "out ^e f16[m,n] = dot(a, b)", "several outputs are not yet");
+    refused("in a f16[m,k]; in b i8[n,k]; let t = ^dot(a, b)", "f16 and i8 is not yet");
+}
+
+static void planned_kernels_are_not_taken_for_mistakes(void **state) {
+    (void)state;
+    const char *files[] = {"attention", "epilogues", "quantised"};
+    int accepted = 0, deferred = 0;
+    for (int i = 0; i < WT_COUNT_OF(files); i++) {
+        const char *path = test_source_path(test_format("tests/gen/spec/planned/%s.wt", files[i]));
+        const char *text = test_format("\n%s", test_read_file(path, NULL));
+        for (const char *start = strstr(text, "\nkernel "), *end; start; start = end) {
+            end = strstr(start + 1, "\nkernel ");
+            wt_spec spec;
+            wt_diagnostic error;
+            bool ok = wt_spec_parse(start, end ? (size_t)(end - start) : strlen(start), NULL, &spec,
+                                    &error);
+            if (!ok)
+                assert_contains(error.message, "not yet supported");
+            wt_spec_free(&spec);
+            ++*(ok ? &accepted : &deferred);
+        }
+    }
+    assert_int_equal(accepted, 1);
+    assert_int_equal(deferred, 14);
+}
+
+static void pasted_characters(void **state) {
+    (void)state;
+    refused("in^\xC2\xA0"
+            "a f16[m,k]",
+            "U+00A0 (a no-break space)");
+    refused(OUT "dot(a, b) ^\xE2\x88\x92 1", "U+2212");
+    refused("^\x1B[1mkernel x", "U+001B");
+    wt_spec spec;
+    wt_diagnostic error;
+    for (int start = 0; start < 4; start++) { // with and without the mark, in both byte orders
+        assert_false(wt_spec_parse(&"\xFF\xFEi\0n\0 \0"[start], 8 - start, NULL, &spec, &error));
+        assert_contains(error.message, "UTF-16");
+    }
+}
+
+static void choosing_a_kernel(void **state) {
+    (void)state;
+    const char *text = "kernel first\n" GEMM "kernel second\n" GEMM;
+    assert_contains(refusal(text, NULL).message, "2 kernels; choose one by name: first, second");
+    assert_contains(refusal(text, "Second").message, "did you mean 'second'?");
+    assert_contains(refusal(text, "").message, "the choices are first, second");
+    assert_int_equal(refusal(test_format("%soops", text), "first").at.line, 7);
+    assert_contains(refusal(repeat("kernel k%d\n" GEMM, 5000), NULL).message, ", ...");
+}
+
+// `before` and `after` surround a part that may be repeated `most` times.
+static void limit(const char *before, const char *part, int most, const char *after,
+                  const char *message) {
+    canonical(test_format("%s%s%s", before, repeat(part, most), after), NULL);
+    const char *beyond = test_format("%s%s%s", before, repeat(part, most + 1), after);
+    assert_contains(refusal(beyond, NULL).message, message);
+}
+
+static void limits(void **state) {
+    (void)state;
+    limit(GEMM, "#", WT_MAX_SPEC_BYTES - (int)strlen(GEMM), "", "1 MiB");
+    limit("kernel ", "x", WT_MAX_NAME, "\n" GEMM, "the limit is 127");
+    limit(GEMM, "in s%d f32\n", WT_MAX_PARAMETERS - 3, "", "at most 64 inputs and outputs");
+    limit(OUT, "-", WT_MAX_NESTING - 1, "dot(a, b)", "at most 256 levels");
+    limit(OUT "dot(a, b)", "+1", WT_MAX_NODES - 4, "", "at most 1024 distinct values");
+    limit(OUT "dot(a, b)*0.", "1", 125, "", "at most 127 characters");
+    limit(GEMM, "let t%d = 1\n", 1085, "", "at most 1088 names");
+    limit(GEMM, "hint m=%d\n", 256, "", "at most 256 hint statements");
+    limit(GEMM, "schedule stages=2\n", 256, "", "at most 256 schedule statements");
+    limit(test_format("%s%sin c f32[n]; out d f32[m,n] = dot(a, b)", OPERANDS,
+                      repeat("in s%d f32\n", 5)),
+          " + s%d*c", WT_MAX_GUARDS, "", "factor it out");
+    assert_contains(refusal(test_format(OUT "%s", repeat("(", 500000)), NULL).message,
+                    "256 levels");
+    assert_contains(refusal(test_format(OUT "%s", repeat("1+", 400000)), NULL).message,
+                    "4096 operations");
+}
+
+static const char *rendered(const char *text, size_t size) {
+    static char out[2048];
+    wt_diagnostic error = refusal(text, NULL);
+    wt_diagnostic_render(out, size, &error, "x.wt", text, strlen(text));
+    return out;
+}
+
+static void rendering(void **state) {
+    (void)state;
+    const char *expected = "x.wt:2:12: error: 'a' has the index m twice; list each once\n"
+                           "  in a f16[m,m]\n"
+                           "             ^";
+    assert_string_equal(rendered("\nin a f16[m,m]\nin b", 2048), expected);
+    assert_string_equal(rendered("\xEF\xBB\xBF\r\nin\ta f16[m,m]\r\n", 2048), expected);
+    assert_contains(rendered("\xEF\xBB\xBFin a f16[m,m]", 2048), "x.wt:1:12: ");
+    assert_string_equal(rendered("\nin a f16[m,m]", 10), "x.wt:2:12");
+    assert_contains(rendered("kernel x;" GEMM "kernel y;" GEMM, 2048),
+                    "x.wt: error: the spec has 2");
+    assert_contains(rendered("in \x1B[2J", 2048), "\n  in ?[2J\n");
+    const char *long_line = rendered(test_format("%900s!%900s", "", ""), 2048);
+    assert_contains(long_line, test_format("\n  ...%100s!%59s...\n  %103s^", "", "", ""));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(statements),
+        cmocka_unit_test(declarations),
+        cmocka_unit_test(expressions),
+        cmocka_unit_test(shapes_and_types),
+        cmocka_unit_test(sizes_and_schedules),
+        cmocka_unit_test(planned_features_are_named),
+        cmocka_unit_test(planned_kernels_are_not_taken_for_mistakes),
+        cmocka_unit_test(pasted_characters),
+        cmocka_unit_test(choosing_a_kernel),
+        cmocka_unit_test(limits),
+        cmocka_unit_test(rendering),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
