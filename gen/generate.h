@@ -30,6 +30,9 @@ int wt_plan_variants(const wt_request *request, wt_plan plans[WT_MAX_VARIANTS],
 // It is cheap enough to call for each variant at each launch.
 double wt_plan_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus);
 
+// The settings that pin a plan whole: with them, any hints and CU count give this plan.
+wt_schedule wt_plan_schedule(const wt_plan *plan);
+
 // What a plan decided. With the canonical spec and the target, the facts determine the source.
 typedef struct {
     const char *name; // as a JSON key

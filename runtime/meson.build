@@ -22,7 +22,6 @@ libwavetile = both_libraries(
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   soversion: 0,
-  build_by_default: false,
 )
 
 compile_helper = executable(

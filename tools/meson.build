@@ -15,5 +15,4 @@ wavetile_program = executable(
   'wavetile',
   cli_sources,
   dependencies: cli_deps,
-  build_by_default: false,
 )

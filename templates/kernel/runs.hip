@@ -9,7 +9,8 @@ WT_INLINE Sums sum_tile(const Arguments &args, const Tile &tile, Span span) {
     WT_ROLLED
     for (int done = 0; done < tiles; done += per_run) {
         const i64 lead_k = (i64)((done == 0 ? tiles : done) - 1) * TILE_K;
-        const Run run = {lead_k, (int)smaller<i64>(span.depth - lead_k, TILE_K), per_run, by_window};
+        const Run run = {lead_k, (int)smaller<i64>(span.depth - lead_k, TILE_K), per_run,
+                         by_window};
         pipeline(sums, {a, run}, {b, run});
     }
     return sums;

@@ -11,8 +11,8 @@ WT_INLINE Window window_at(const void *start, bool open) {
 }
 
 // Declared by its LLVM name, since older compilers have no builtin for it.
-__attribute__((device)) Vector<i32, 4> buffer_load(Window, u32, u32, int) __asm(
-    "llvm.amdgcn.raw.buffer.load.v4i32");
+__attribute__((device)) Vector<i32, 4> buffer_load(Window, u32, u32,
+                                                   int) __asm("llvm.amdgcn.raw.buffer.load.v4i32");
 
 // Only `offset` may be OUTSIDE. `shared_offset` is the same in all lanes.
 WT_INLINE Piece load_piece(Window window, u32 offset, u32 shared_offset = 0) {

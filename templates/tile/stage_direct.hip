@@ -12,7 +12,8 @@ struct Stager : Feed<Op> {
 
     WT_INLINE void load(int pass, int buffer, Window window, u32 offset) {
         const int first_piece = pass * THREADS + wave * WAVE_SIZE;
-        load_pieces_to_lds(lds + buffer + Op::LDS_START + first_piece * PIECE_BYTES, window, offset);
+        load_pieces_to_lds(lds + buffer + Op::LDS_START + first_piece * PIECE_BYTES, window,
+                           offset);
     }
 
     WT_INLINE void fetch_lead() {

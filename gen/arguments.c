@@ -1,0 +1,94 @@
+// Gives sizes, tensors, strides and scalars their slots, and their places in the argument struct.
+#include "gen/arguments.h"
+
+#include <string.h>
+
+#include "gen/arithmetic.h"
+
+static int size_slot(const wt_spec *spec, wt_index index) {
+    return __builtin_popcount(spec->indices & ((1U << index) - 1));
+}
+
+// From a bit per parameter to a bit per scalar slot.
+static uint64_t scalar_slots(const wt_spec *spec, uint64_t parameters) {
+    uint64_t slots = 0;
+    for (int i = 0, slot = 0; i < spec->parameter_count; i++)
+        if (spec->parameters[i].role == WT_SCALAR)
+            slots |= (parameters >> i & 1) << slot++;
+    return slots;
+}
+
+static void add_tensor(wt_signature *signature, const wt_spec *spec, const wt_parameter *from) {
+    wt_record_tensor *tensor = &signature->tensors[signature->tensor_count++];
+    snprintf(tensor->name, sizeof tensor->name, "%s", from->name);
+    snprintf(tensor->type, sizeof tensor->type, "%s", wt_types[from->type].name);
+    tensor->element_bits = wt_types[from->type].bits;
+    tensor->is_output = from->role == WT_OUTPUT;
+    tensor->rank = from->rank;
+    for (int d = 0; d < from->rank; d++)
+        tensor->sizes[d] = size_slot(spec, from->dims[d]);
+    tensor->first_stride = signature->stride_count;
+    signature->stride_count += wt_max(from->rank - 1, 0);
+    tensor->guard_count = from->use.count;
+    for (int i = 0; i < from->use.count; i++)
+        tensor->guards[i] = scalar_slots(spec, from->use.nonzero[i]);
+}
+
+static void add_scalar(wt_signature *signature, const wt_parameter *from) {
+    wt_record_scalar *scalar = &signature->scalars[signature->scalar_count++];
+    snprintf(scalar->name, sizeof scalar->name, "%s", from->name);
+    scalar->kind = from->type == WT_F32   ? WT_SCALAR_F32
+                   : from->type == WT_F64 ? WT_SCALAR_F64
+                                          : WT_SCALAR_I32;
+}
+
+void wt_signature_make(const wt_spec *spec, wt_signature *signature) {
+    memset(signature, 0, sizeof *signature);
+    for (int index = 0; index < WT_INDEX_COUNT; index++) {
+        if (!(spec->indices >> index & 1))
+            continue;
+        wt_record_size *size = &signature->sizes[signature->size_count++];
+        wt_range fixed = spec->fixed.size[index];
+        snprintf(size->name, sizeof size->name, "%s", wt_index_names[index]);
+        size->low = fixed.given ? fixed.low : 0;
+        size->high = fixed.given ? fixed.high : INT64_MAX;
+    }
+    for (int i = 0; i < spec->parameter_count; i++) {
+        if (spec->parameters[i].role == WT_SCALAR)
+            add_scalar(signature, &spec->parameters[i]);
+        else
+            add_tensor(signature, spec, &spec->parameters[i]);
+    }
+}
+
+static wt_field *add_field(wt_fields *fields, wt_argument_kind kind, int slot, int bytes) {
+    wt_field *field = &fields->fields[fields->count++];
+    int offset = wt_round_up(fields->bytes, bytes);
+    *field = (wt_field){.place = {(int16_t)kind, (int16_t)slot, offset}};
+    fields->bytes = offset + bytes;
+    return field;
+}
+
+void wt_fields_add_term(wt_fields *fields, const char *name, int term) {
+    add_field(fields, WT_ARGUMENT_TERM, term, sizeof(int64_t))->name = name;
+}
+
+void wt_fields_add_parameters(wt_fields *fields, const wt_spec *spec, bool workspace) {
+    int tensors = 0, strides = 0, scalars = 0;
+    for (int i = 0; i < spec->parameter_count; i++) {
+        const wt_parameter *parameter = &spec->parameters[i];
+        if (parameter->role == WT_SCALAR)
+            add_field(fields, WT_ARGUMENT_SCALAR, scalars++, wt_type_bytes(parameter->type))
+                ->parameter = i;
+        else
+            add_field(fields, WT_ARGUMENT_POINTER, tensors++, sizeof(int64_t))->parameter = i;
+        for (int d = 0; d < parameter->rank - 1; d++) {
+            wt_field *stride = add_field(fields, WT_ARGUMENT_STRIDE, strides++, sizeof(int64_t));
+            stride->parameter = i;
+            stride->index = parameter->dims[d];
+        }
+    }
+    if (workspace)
+        add_field(fields, WT_ARGUMENT_WORKSPACE, 0, sizeof(int64_t));
+    fields->bytes = wt_round_up(fields->bytes, sizeof(int64_t));
+}

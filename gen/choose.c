@@ -1,0 +1,170 @@
+// Chooses plans for hinted sizes. It samples the hints, finds each sample's best plan by the cost
+// model, and keeps as few of those as serve all samples well.
+#include <stdlib.h>
+
+#include "gen/gemm/gemm.h"
+
+enum { UNHINTED_SIZE = 4096, MAX_SAMPLES = 64, MAX_COVER = 8 };
+
+// A sample is served by a plan that is at most this much slower than its best.
+static const double TOLERANCE = 1.06;
+
+typedef struct {
+    wt_plan plan;
+    double cost; // 0 while there is no plan
+} leader;
+
+typedef struct {
+    int64_t sizes[WT_INDEX_COUNT];
+    leader best;
+} sample;
+
+typedef struct {
+    int cus, count;
+    sample samples[MAX_SAMPLES];
+    leader without_workspace; // best for the last sample, which is the largest
+} survey;
+
+static wt_range range_of(const wt_request *request, const wt_hint *own, wt_index index) {
+    const wt_spec *spec = request->spec;
+    wt_range ranges[] = {spec->fixed.size[index], request->hint.size[index], own->size[index]};
+    for (int i = 0; i < WT_COUNT_OF(ranges) && spec->indices >> index & 1; i++)
+        if (ranges[i].given)
+            return (wt_range){true, ranges[i].low > 0 ? ranges[i].low : 1,
+                              ranges[i].high > 0 ? ranges[i].high : 1};
+    int64_t size = index == WT_BATCH ? 1 : UNHINTED_SIZE;
+    return (wt_range){true, size, size};
+}
+
+// A range is sampled at its ends, and between them at the powers of 2 to the `step`.
+static int64_t next_size(int64_t size, wt_range range, int step) {
+    int exponent = ((63 - __builtin_clzll((uint64_t)size)) / step + 1) * step;
+    return exponent < 63 && INT64_C(1) << exponent < range.high ? INT64_C(1) << exponent
+                                                                : range.high;
+}
+
+// Counts through every combination. Fails once there are too many.
+static bool sample_hint(survey *s, const wt_request *request, const wt_hint *own, int step) {
+    wt_range ranges[WT_INDEX_COUNT];
+    sample next = {0};
+    for (int index = 0; index < WT_INDEX_COUNT; index++) {
+        ranges[index] = range_of(request, own, index);
+        next.sizes[index] = ranges[index].low;
+    }
+    while (s->count < MAX_SAMPLES) {
+        s->samples[s->count++] = next;
+        int index = 0;
+        for (; index < WT_INDEX_COUNT && next.sizes[index] == ranges[index].high; index++)
+            next.sizes[index] = ranges[index].low;
+        if (index == WT_INDEX_COUNT)
+            return true;
+        next.sizes[index] = next_size(next.sizes[index], ranges[index], step);
+    }
+    return false;
+}
+
+// Samples as finely as there is room for. If even the ends are too many, the first hints count.
+static void sample_hints(survey *s, const wt_request *request) {
+    static const wt_hint none;
+    const wt_spec *spec = request->spec;
+    bool complete = false;
+    for (int step = 1; step < 64 && !complete; step++) {
+        s->count = 0;
+        complete = spec->hint_count > 0 || sample_hint(s, request, &none, step);
+        for (int i = 0; i < spec->hint_count && complete; i++)
+            complete = sample_hint(s, request, &spec->hints[i], step);
+    }
+}
+
+static void challenge(leader *best, const wt_plan *plan, double cost) {
+    if (best->cost == 0 || cost < best->cost)
+        *best = (leader){*plan, cost};
+}
+
+static void visit(const wt_plan *plan, void *context) {
+    survey *s = context;
+    double cost = 0;
+    for (sample *at = s->samples; at < s->samples + s->count; at++) {
+        cost = wt_plan_cost(plan, at->sizes, s->cus);
+        challenge(&at->best, plan, cost);
+    }
+    if (!wt_plan_uses_workspace(plan))
+        challenge(&s->without_workspace, plan, cost);
+}
+
+// The caller frees the result.
+static survey *take_survey(const wt_request *request, wt_diagnostic *diagnostic) {
+    survey *s = calloc(1, sizeof *s);
+    if (!s) {
+        wt_out_of_memory(diagnostic);
+        return NULL;
+    }
+    s->cus = request->cus > 0 ? request->cus : request->target->default_cus;
+    sample_hints(s, request);
+    wt_schedule pinned = wt_spec_schedule(request->spec, request->target->id);
+    if (wt_gemm_candidates(request->spec, request->target, &pinned, visit, s, diagnostic))
+        return s;
+    free(s);
+    return NULL;
+}
+
+static double slowdown(const survey *s, const wt_plan *plan, int at) {
+    return wt_plan_cost(plan, s->samples[at].sizes, s->cus) / s->samples[at].best.cost;
+}
+
+// The plan that lowers the samples' slowdowns most. `so_far` holds those of the plans before it.
+static const wt_plan *most_helpful(const survey *s, const double *so_far) {
+    const wt_plan *best = NULL;
+    double least = 0;
+    for (const sample *from = s->samples; from < s->samples + s->count; from++) {
+        double total = 0;
+        for (int at = 0; at < s->count; at++) {
+            double own = slowdown(s, &from->best.plan, at);
+            total += so_far && so_far[at] < own ? so_far[at] : own;
+        }
+        if (!best || total < least) {
+            best = &from->best.plan;
+            least = total;
+        }
+    }
+    return best;
+}
+
+static wt_plan laid_out(const wt_plan *plan) {
+    wt_plan whole = *plan;
+    wt_gemm_lay_out(&whole);
+    return whole;
+}
+
+bool wt_plan_best(const wt_request *request, wt_plan *plan, wt_diagnostic *diagnostic) {
+    survey *s = take_survey(request, diagnostic);
+    if (!s)
+        return false;
+    *plan = laid_out(most_helpful(s, NULL));
+    free(s);
+    return true;
+}
+
+int wt_plan_variants(const wt_request *request, wt_plan plans[WT_MAX_VARIANTS],
+                     wt_diagnostic *diagnostic) {
+    survey *s = take_survey(request, diagnostic);
+    if (!s)
+        return 0;
+    double so_far[MAX_SAMPLES];
+    int count = 0;
+    bool served = false, all_use_workspace = true;
+    for (; count < MAX_COVER && !served; count++) {
+        plans[count] = laid_out(most_helpful(s, count > 0 ? so_far : NULL));
+        all_use_workspace &= wt_plan_uses_workspace(&plans[count]);
+        served = true;
+        for (int at = 0; at < s->count; at++) {
+            double own = slowdown(s, &plans[count], at);
+            so_far[at] = count > 0 && so_far[at] < own ? so_far[at] : own;
+            served &= so_far[at] <= TOLERANCE;
+        }
+    }
+    if (all_use_workspace && s->without_workspace.cost > 0)
+        plans[count++] = laid_out(&s->without_workspace.plan);
+    free(s);
+    return count;
+}

@@ -1,0 +1,158 @@
+// Prints each operand's struct of index functions, and where a lane's sums lie in the tile.
+#include "gen/emit/emit.h"
+
+#define MEMBER "    static WT_INLINE "
+
+// Prints the first line of a wave's first run, then " + ", unless one wave has all lines.
+static void emit_wave_start(wt_emitter *e, wt_side side) {
+    const wt_tiling *tiling = &e->plan->tiling;
+    int waves = wt_waves_along(tiling, side), others = wt_waves_along(tiling, !side);
+    int lines = e->plan->operands[side].group_lines;
+    if (waves == 1)
+        return;
+    if (others == 1)
+        WT_PRINT(e, "wave * %d + ", lines);
+    else if (side == tiling->wave_order)
+        WT_PRINT(e, "wave %% %d * %d + ", waves, lines);
+    else
+        WT_PRINT(e, "wave / %d * %d + ", others, lines);
+}
+
+static void emit_counts(wt_emitter *e, wt_side side) {
+    const wt_plan *plan = e->plan;
+    const wt_operand *operand = &plan->operands[side];
+    WT_PRINT(e, "    static constexpr bool ALONG_K = %s;\n",
+             plan->gemm.along_k[side] ? "true" : "false");
+    WT_PRINT(e, "    static constexpr int LINES = %d, FRAGMENTS = %d;\n", plan->tiling.tile[side],
+             operand->fragments);
+    if (plan->tiling.pipeline == WT_STREAMING)
+        return;
+    WT_PRINT(e, "    static constexpr int PASSES = %d, LOADS_PER_PASS = %d", operand->passes,
+             operand->loads_per_pass);
+    if (operand->staging == WT_TRANSPOSED_WRITES)
+        WT_PRINT(e, ", PANEL_BLOCKS = %d", wt_panel_blocks(plan, operand));
+    if (plan->tiling.pipeline == WT_PING_PONG)
+        WT_PRINT(e, ";\n    static constexpr int HALF_FRAGMENTS = %d, HALF_PASSES = %d",
+                 operand->half_fragments, operand->half_passes);
+    WT_PRINT(e,
+             ";\n    static constexpr int LDS_START = %d, READ_BYTES = %d, PERIOD_LINES = %d, "
+             "PERIOD_K = %d;\n    using Write = %s;\n    using Read = %s;\n",
+             operand->lds_start, operand->read_bytes, operand->period_lines, operand->period_k,
+             operand->staging == WT_TRANSPOSED_WRITES ? "Transposed" : "AsIs",
+             operand->staging == WT_TRANSPOSED_READS ? "Transposed" : "AsIs");
+}
+
+static void emit_matrix(wt_emitter *e, wt_side side) {
+    const wt_gemm *gemm = &e->plan->gemm;
+    int parameter = gemm->operand_parameter[side];
+    WT_PRINT(e, "\n" MEMBER
+                "Matrix<Element> matrix(const Arguments &args, i64 batch) {\n        return {");
+    wt_emit_address(e, parameter, (const char *[WT_INDEX_COUNT]){[WT_BATCH] = "batch"});
+    WT_PRINT(e, ", args.stride_%s_%s};\n    }\n",
+             wt_index_names[gemm->along_k[side] ? gemm->index[side] : WT_K],
+             e->spec->parameters[parameter].name);
+}
+
+static void emit_reader(wt_emitter *e, wt_side side) {
+    const wt_operand *operand = &e->plan->operands[side];
+    int per_run = operand->group_lines / e->plan->tiling.instruction->m;
+    int turn = wt_waves_along(&e->plan->tiling, side) * operand->group_lines;
+    WT_PRINT(
+        e,
+        "    // Where a lane reads its first fragment, and how many lines on it reads the others.\n" MEMBER
+        "Place reader(int wave, int lane) {\n        return {");
+    emit_wave_start(e, side);
+    wt_bits_print(e->out, &operand->reader.line, "lane", " + ");
+    WT_PRINT(e, ", ");
+    wt_bits_print(e->out, &operand->reader.k, "lane", " + ");
+    WT_PRINT(e, "};\n    }\n" MEMBER "int fragment_line(int i) { return ");
+    if (per_run > 1) {
+        WT_PRINT(e, "i / %d * %d + ", per_run, turn);
+        wt_bits_print(e->out, &operand->line_of_fragment, "i", " + ");
+    } else {
+        WT_PRINT(e, "i * %d", turn);
+    }
+    WT_PRINT(e, "; }\n");
+}
+
+static void emit_lds_offset(wt_emitter *e, const wt_operand *operand) {
+    int element = wt_element_bytes(e->plan), row = wt_lds_row_bytes(e->plan, operand);
+    WT_PRINT(e, MEMBER "int swizzle(int offset) {\n        return offset");
+    if (wt_bits_sources(&operand->swizzle)) {
+        WT_PRINT(e, " ^ ");
+        wt_bits_print(e->out, &operand->swizzle, "offset", " ^ ");
+    }
+    WT_PRINT(e, ";\n    }\n" MEMBER "int lds_offset(Place at) {\n        return swizzle(");
+    if (operand->staging == WT_TRANSPOSED_READS)
+        WT_PRINT(e, "(at.line >> %d) * %d + at.k * %d + (at.line & %d) * %d",
+                 wt_log2(operand->panel_lines), e->plan->tiling.tile_k * row, row,
+                 operand->panel_lines - 1, element);
+    else
+        WT_PRINT(e, "at.line * %d + at.k * %d", row, element);
+    WT_PRINT(e, ");\n    }\n");
+}
+
+static void emit_piece(wt_emitter *e, const wt_operand *operand) {
+    int tile_k = e->plan->tiling.tile_k, panel = operand->panel_lines;
+    if (operand->staging == WT_TRANSPOSED_WRITES) {
+        WT_PRINT(e,
+                 "    // The corner of block i, which a thread loads and turns.\n" MEMBER
+                 "Place piece(u32 i) {\n        return {(int)(i / PANEL_BLOCKS * %d + ",
+                 panel);
+        wt_bits_print(e->out, &operand->block.line, "i", " + ");
+        WT_PRINT(e, "), (int)(");
+        wt_bits_print(e->out, &operand->block.k, "i", " + ");
+        WT_PRINT(e, ")};\n    }\n");
+        return;
+    }
+    WT_PRINT(e, "    // What belongs in piece i of LDS.\n" MEMBER "Place piece(int i) {\n"
+                "        const int e = (u32)swizzle(i * PIECE_BYTES) / sizeof(Element);\n");
+    if (operand->staging == WT_TRANSPOSED_READS)
+        WT_PRINT(e, "        return {(e >> %d) * %d + (e & %d), e >> %d & %d};\n    }\n",
+                 wt_log2(panel * tile_k), panel, panel - 1, wt_log2(panel), tile_k - 1);
+    else
+        WT_PRINT(e, "        return {e >> %d, e & %d};\n    }\n", wt_log2(tile_k), tile_k - 1);
+}
+
+static void emit_operand(wt_emitter *e, wt_side side) {
+    const wt_plan *plan = e->plan;
+    WT_PRINT(e, "\n// %s, which has a line for each %s.\nstruct %s {\n",
+             e->spec->parameters[plan->gemm.operand_parameter[side]].name,
+             side == WT_ROWS ? "row" : "column", side == WT_ROWS ? "A" : "B");
+    emit_counts(e, side);
+    emit_matrix(e, side);
+    emit_reader(e, side);
+    if (plan->tiling.pipeline != WT_STREAMING) {
+        emit_lds_offset(e, &plan->operands[side]);
+        emit_piece(e, &plan->operands[side]);
+    }
+    WT_PRINT(e, "};\n");
+}
+
+static void emit_sums(wt_emitter *e) {
+    const wt_plan *plan = e->plan;
+    int edge = plan->tiling.instruction->n, lines = plan->operands[WT_COLUMNS].group_lines;
+    int across = plan->target->wave_size / edge * plan->vector;
+    int turn = wt_waves_along(&plan->tiling, WT_COLUMNS) * lines;
+    WT_PRINT(e,
+             "\n// Where a lane's first sum lies, and how many columns on its other vectors do.\n"
+             "WT_INLINE int lane_row(int wave, int lane) { return ");
+    if (plan->tiling.pipeline == WT_STREAMING)
+        WT_PRINT(e, "wave * TILE_ROWS + ");
+    emit_wave_start(e, WT_ROWS);
+    WT_PRINT(e, "lane %% %d; }\nWT_INLINE int lane_column(int wave, int lane) { return ", edge);
+    emit_wave_start(e, WT_COLUMNS);
+    WT_PRINT(e, "lane / %d * VECTOR; }\nWT_INLINE int vector_column(int i) { return ", edge);
+    if (lines > across)
+        WT_PRINT(e, "i / %d * %d + i %% %d * %d; }\n", lines / across, turn, lines / across,
+                 across);
+    else
+        WT_PRINT(e, "i * %d; }\n", turn);
+}
+
+void wt_emit_layouts(wt_emitter *e) {
+    wt_emit_section(e, "layouts");
+    emit_operand(e, WT_ROWS);
+    emit_operand(e, WT_COLUMNS);
+    emit_sums(e);
+}

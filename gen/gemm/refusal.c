@@ -1,0 +1,112 @@
+// Says why a schedule cannot be, and what would work.
+#include "gen/gemm/gemm.h"
+
+// A setting that the planner chose is not to blame, so the message points at a pinned one.
+static wt_location blame(const wt_schedule *pinned, wt_setting setting) {
+    for (int other = 0; !pinned->value[setting][0] && other < WT_SETTING_COUNT; other++)
+        if (pinned->value[other][0])
+            setting = other;
+    return pinned->at[setting];
+}
+
+static bool refuse_stages(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {
+    if (plan->tiling.pipeline == WT_STREAMING)
+        return wt_refuse(diagnostic, at,
+                         "the streaming pipeline has no stages in LDS; use stages=1");
+    if (!plan->target->direct_to_lds)
+        return wt_refuse(diagnostic, at,
+                         "%s has no 16-byte loads straight to LDS, which more stages need; use "
+                         "stages=1",
+                         plan->target->name);
+    if (plan->tiling.stages > 8)
+        return wt_refuse(diagnostic, at, "stages=%d is too many; use 1 to 8", plan->tiling.stages);
+    return wt_refuse(diagnostic, at,
+                     "an operand of %s that is not contiguous in k is turned in registers, which "
+                     "more stages bypass; use stages=1",
+                     wt_types[plan->gemm.element].name);
+}
+
+static bool refuse_waves(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {
+    if (plan->tiling.pipeline == WT_PING_PONG)
+        return wt_refuse(diagnostic, at,
+                         "ping_pong needs two waves on each SIMD, not %d in all; use waves=2x4 or "
+                         "waves=4x2",
+                         plan->waves);
+    return wt_refuse(diagnostic, at, "%d waves are too many; a workgroup of %s has at most %d",
+                     plan->waves, plan->target->name, plan->target->max_waves_per_workgroup);
+}
+
+static bool refuse_k_pack(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {
+    int per_piece = WT_PIECE_BYTES * plan->tiling.k_pack / wt_fragment_bytes(plan);
+    if (plan->tiling.pipeline == WT_STREAMING)
+        return wt_refuse(diagnostic, at,
+                         "the streaming pipeline loads 16 bytes a lane, so it needs k_pack=%d",
+                         per_piece);
+    return wt_refuse(diagnostic, at,
+                     "k_pack=%d does not suit this instruction; use a power of two up to %d",
+                     plan->tiling.k_pack, 4 * per_piece);
+}
+
+static bool refuse_tile_k(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {
+    const wt_tiling *tiling = &plan->tiling;
+    if (tiling->pipeline == WT_STREAMING && !wt_is_power_of_two(plan->waves))
+        return wt_refuse(diagnostic, at,
+                         "streaming waves share the tile's k, so their number must be a power of "
+                         "two, not %d",
+                         plan->waves);
+    int least = wt_slice_k(tiling) * (tiling->pipeline == WT_STREAMING ? plan->waves : 1);
+    return wt_refuse(diagnostic, at,
+                     "the tile's k is %d; with mfma=%dx%dx%d and k_pack=%d it must be a power of "
+                     "two, and at least %d",
+                     tiling->tile_k, tiling->instruction->m, tiling->instruction->n,
+                     tiling->instruction->k, tiling->k_pack,
+                     wt_max(least, WT_PIECE_BYTES / wt_element_bytes(plan)));
+}
+
+bool wt_gemm_refuse(const wt_plan *plan, wt_misfit misfit, const wt_schedule *pinned,
+                    wt_diagnostic *diagnostic) {
+    const wt_tiling *tiling = &plan->tiling;
+    wt_schedule all = wt_plan_schedule(plan);
+    const int *tile = all.value[WT_SET_TILE], *waves = all.value[WT_SET_WAVES];
+    wt_location at_tile = blame(pinned, WT_SET_TILE);
+    int edge = tiling->instruction->m;
+    bool streaming = tiling->pipeline == WT_STREAMING;
+    switch (misfit) {
+    case WT_BAD_STAGES:
+        return refuse_stages(plan, blame(pinned, WT_SET_STAGES), diagnostic);
+    case WT_BAD_WAVES:
+        return refuse_waves(plan, blame(pinned, WT_SET_WAVES), diagnostic);
+    case WT_BAD_K_PACK:
+        return refuse_k_pack(plan, blame(pinned, WT_SET_K_PACK), diagnostic);
+    case WT_BAD_TILE_K:
+        return refuse_tile_k(plan, at_tile, diagnostic);
+    case WT_BAD_TILE:
+        return wt_refuse(diagnostic, at_tile,
+                         "a tile of %dx%d does not divide among %dx%d waves of %dx%d instructions; "
+                         "its m must be a multiple of %d, and its n of %d",
+                         tile[0], tile[1], waves[0], waves[1], edge, edge,
+                         edge * (streaming ? 1 : waves[0]), edge * (streaming ? 1 : waves[1]));
+    case WT_CANNOT_STREAM:
+        return wt_refuse(diagnostic, blame(pinned, WT_SET_PIPELINE),
+                         "the streaming pipeline needs k as the last index of both operands; use "
+                         "pipeline=interleave");
+    case WT_CANNOT_HALVE:
+        return wt_refuse(diagnostic, at_tile,
+                         "ping_pong cannot cut a tile of %dx%dx%d into halves that all %d threads "
+                         "load together; use a larger tile, or pipeline=interleave",
+                         tile[0], tile[1], tile[2], plan->threads);
+    case WT_TOO_MUCH_LDS:
+        return wt_refuse(diagnostic, at_tile,
+                         "a tile of %dx%dx%d needs %d bytes of LDS, and %s has %d; use a smaller "
+                         "tile%s",
+                         tile[0], tile[1], tile[2], plan->lds_bytes, plan->target->name,
+                         plan->target->lds_bytes, tiling->stages > 1 ? " or fewer stages" : "");
+    default:
+        return wt_refuse(
+            diagnostic, at_tile,
+            "a tile of %dx%dx%d on %dx%d waves needs about %d registers a lane, and %s "
+            "has %d for each of %d waves; use a smaller tile",
+            tile[0], tile[1], tile[2], waves[0], waves[1], plan->registers, plan->target->name,
+            wt_gemm_register_limit(plan), plan->waves);
+    }
+}
