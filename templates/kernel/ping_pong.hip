@@ -48,7 +48,7 @@ WT_INLINE void take_turn(Sums &sums, const HalfA &a, const HalfB &b) {
         }
     }
     favour_wave<false>();
-    barrier();
+    barrier<NO_WAIT>();
 }
 
 WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {

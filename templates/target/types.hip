@@ -1,6 +1,6 @@
 #define WT_INLINE __attribute__((device, always_inline)) inline
 #define WT_UNROLL _Pragma("unroll")
-#define WT_ROLLED _Pragma("nounroll")
+#define WT_ROLLED _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
 
 using i8 = signed char;
 using u8 = unsigned char;

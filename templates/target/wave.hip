@@ -39,7 +39,7 @@ WT_INLINE void favour_wave() {
     __builtin_amdgcn_s_setprio(FAVOURED);
 }
 
-constexpr int ANY_LOADS = 63;
+constexpr int ANY_LOADS = 63, NO_WAIT = -64;
 
 // Waits for this wave's LDS accesses and for all but its latest PENDING loads, then for the other
 // waves. The compiler does not know which reads a direct-to-LDS load feeds, so we do the counting.
@@ -48,7 +48,8 @@ WT_INLINE void barrier() {
     constexpr int vmcnt = smaller(PENDING, ANY_LOADS), any_exports = 7 << 4;
     pin();
     asm volatile("" ::: "memory");
-    __builtin_amdgcn_s_waitcnt(vmcnt % 16 | vmcnt / 16 << 14 | any_exports); // and lgkmcnt(0)
+    if constexpr (PENDING != NO_WAIT)
+        __builtin_amdgcn_s_waitcnt(vmcnt % 16 | vmcnt / 16 << 14 | any_exports); // and lgkmcnt(0)
     __builtin_amdgcn_s_barrier();
     asm volatile("" ::: "memory");
     pin();

@@ -7,7 +7,8 @@ constexpr u32 OUTSIDE = 1u << 31;
 // A window that is not open gives zeros everywhere, and touches no memory.
 WT_INLINE Window window_at(const void *start, bool open) {
     constexpr i32 raw_dwords = 0x20000;
-    return {(i32)(u64)start, (i32)((u64)start >> 32), (i32)(open ? OUTSIDE : 0), raw_dwords};
+    constexpr i32 size = OUTSIDE - 1; // LLVM would choose a power of two in a vector register
+    return {(i32)(u64)start, (i32)((u64)start >> 32), open ? size : 0, raw_dwords};
 }
 
 // Declared by its LLVM name, since older compilers have no builtin for it.
