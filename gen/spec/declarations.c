@@ -22,7 +22,7 @@ static bool parse_dimension(wt_parser *parser, wt_parameter *tensor) {
     if (wt_parameter_indices(tensor) & WT_BIT(index))
         return wt_refuse(parser->diagnostic, at, "'%s' has the index %s twice; list each once",
                          tensor->name, name);
-    _Static_assert((int)WT_INDEX_COUNT <= (int)WT_MAX_RANK, "distinct indices must fit in dims");
+    _Static_assert(WT_INDEX_COUNT - WT_MAX_RANK <= 0, "distinct indices must fit in dims");
     tensor->dims[tensor->rank++] = index;
     return true;
 }

@@ -7,12 +7,8 @@
 // The planner judges what fits. This only keeps its arithmetic from overflowing.
 enum { MAX_SETTING = 4096 };
 
-enum {
-    ARCH = WT_SETTING_COUNT,
-    KEY_COUNT,
-    MAX_WORDS = 3,
-    EVERY_TARGET = WT_BIT(WT_TARGET_COUNT) - 1
-};
+enum { ARCH = WT_SETTING_COUNT, KEY_COUNT };
+enum { MAX_WORDS = 3, EVERY_TARGET = WT_BIT(WT_TARGET_COUNT) - 1 };
 
 // A value is so many numbers, or else one of the words, which count from 1.
 static const struct {
@@ -70,8 +66,9 @@ static bool read_shape(wt_token token, int count, int values[]) {
     const char *text = token.text, *end = text + token.length;
     for (int i = 0; i < count; i++) {
         int64_t value;
-        if (i > 0 && (text == end || wt_lower(*text++) != 'x'))
+        if (i > 0 && (text == end || wt_lower(*text) != 'x'))
             return false;
+        text += i > 0;
         if (!wt_digits_read(&text, end, MAX_SETTING, &value) || value == 0)
             return false;
         values[i] = (int)value;
@@ -112,9 +109,10 @@ static bool parse_settings(wt_lexer *lexer, wt_schedule *schedule, wt_diagnostic
 }
 
 bool wt_parse_schedule(wt_parser *parser) {
-    int *count = &parser->spec.schedule_count;
-    return wt_list_has_room(parser, *count, "schedule") &&
-           parse_settings(&parser->lexer, &parser->schedules[(*count)++], parser->diagnostic);
+    if (!wt_list_has_room(parser, parser->spec.schedule_count, "schedule"))
+        return false;
+    wt_schedule *schedule = &parser->schedules[parser->spec.schedule_count++];
+    return parse_settings(&parser->lexer, schedule, parser->diagnostic);
 }
 
 bool wt_schedule_parse(const char *text, wt_schedule *schedule, wt_diagnostic *diagnostic) {

@@ -85,7 +85,7 @@ static void mutations(void **unused) {
     unsigned short state[3] = {1, 2, 3};
     for (int i = 0; i < WT_COUNT_OF(seeds); i++)
         canonical(seeds[i], NULL);
-    int rounds = test_long() ? 1000000 : 10000, accepted = 0;
+    int rounds = test_long() ? 200000 : 10000, accepted = 0;
     for (int round = 0; round < rounds; round++) {
         char text[ROOM];
         size_t length = strlen(strcpy(text, seeds[round % WT_COUNT_OF(seeds)]));

@@ -11,16 +11,17 @@ typedef enum {
     IN_ORDER,
     SPLIT_AND_REVERSED,
     TRUNCATING_SUMS,
-    FIRST_FAULT,
-    LOSES_A_PRODUCT = FIRST_FAULT,
+    LOSES_A_PRODUCT,
     REPEATS_A_PRODUCT,
     TRANSPOSES_B,
     SWAPS_TWO_K_OF_A,
     TAKES_BIAS_BY_ROW,
-    FIRST_ROUNDING_FAULT,
-    SUMS_IN_F16 = FIRST_ROUNDING_FAULT,
+    SUMS_IN_F16,
     FORM_COUNT,
 } form;
+
+#define FIRST_FAULT LOSES_A_PRODUCT
+#define FIRST_ROUNDING_FAULT SUMS_IN_F16 // a 16-bit output or exact sums can hide these
 
 typedef struct {
     wt_spec spec;
