@@ -1,0 +1,390 @@
+// The cache, under damage, crowds and disks that cannot be written.
+#include <errno.h>
+#include <linux/capability.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "runtime/cache.h"
+#include "tests/runtime/rig.h"
+
+// The linker sends the library's calls of write and rename here.
+static bool disk_is_full, published_files_vanish;
+ssize_t real_write(int file, const void *bytes, size_t size) __asm__("__real_write");
+extern ssize_t faulty_write(int file, const void *bytes, size_t size) __asm__("__wrap_write");
+int real_rename(const char *from, const char *to) __asm__("__real_rename");
+extern int faulty_rename(const char *from, const char *to) __asm__("__wrap_rename");
+
+ssize_t faulty_write(int file, const void *bytes, size_t size) {
+    struct stat info;
+    if (!disk_is_full || fstat(file, &info) != 0 || info.st_nlink == 0) // in memory
+        return real_write(file, bytes, size);
+    if (info.st_size == 0)
+        return real_write(file, bytes, size / 2);
+    errno = ENOSPC;
+    return -1;
+}
+
+int faulty_rename(const char *from, const char *to) {
+    int result = real_rename(from, to);
+    return published_files_vanish ? unlink(to) : result;
+}
+
+// What the two variants must come out as, however they are obtained.
+static const char *const sizes[2] = {SMALL, TALL};
+static wt_binary expected[2];
+
+static bool is_expected(const wt_binary *binary, int variant) {
+    const wt_binary *wanted = &expected[variant];
+    return binary->code_bytes == wanted->code_bytes &&
+           memcmp(binary->code, wanted->code, wanted->code_bytes) == 0 &&
+           memcmp(&binary->record, &wanted->record, sizeof wanted->record) == 0;
+}
+
+static int build_expected(void **state) {
+    (void)state;
+    rig self;
+    wt_plan plan;
+    rig_open(&self, (wt_options){.flags = WT_NO_CACHE}, NULL);
+    for (int i = 0; i < 2; i++)
+        assert_ok(rig_build(&self, "gfx942", sizes[i], NULL, &plan, &expected[i]));
+    rig_close(&self);
+    assert_false(is_expected(&expected[0], 1));
+    return 0;
+}
+
+static rig latest; // closed, but with its log
+
+// Obtains a variant in a fresh context, and says whether it came from the cache.
+static bool hits_with(wt_options options, const char *more_spec, int variant, bool same_code) {
+    wt_plan plan;
+    wt_binary binary;
+    rig_open(&latest, options, more_spec);
+    assert_ok(rig_build(&latest, "gfx942", sizes[variant], NULL, &plan, &binary));
+    assert_true(!same_code || is_expected(&binary, variant));
+    assert_int_equal(latest.compiles, !binary.cache_hit);
+    wt_binary_free(&binary);
+    rig_close(&latest);
+    return binary.cache_hit;
+}
+
+static bool hits(const char *folder) {
+    return hits_with((wt_options){.cache_folder = folder}, NULL, 0, true);
+}
+
+// A new cache that holds the first variant.
+static const char *filled(const char *name) {
+    const char *first = test_scratch_path("first"), *folder = test_scratch_path(name);
+    if (access(first, F_OK) != 0)
+        assert_false(hits(first));
+    assert_int_equal(test_shell("cp -r '%s' '%s'", first, folder).status, 0);
+    return folder;
+}
+
+typedef struct {
+    int sound, damaged;
+    const char *path;
+} listing;
+
+static void count_item(void *data, const wt_cache_item *item) {
+    listing *all = data;
+    all->damaged += item->damaged;
+    all->sound += !item->damaged;
+    all->path = test_format("%s", item->path);
+    assert_string_equal(item->kernel, item->damaged ? "" : "scaled");
+}
+
+static listing list(const char *folder) {
+    rig self;
+    listing all = {0};
+    rig_open(&self, (wt_options){.cache_folder = folder}, NULL);
+    assert_ok(wt_cache_list(self.context, count_item, &all, &last_error));
+    rig_close(&self);
+    return all;
+}
+
+static void a_hit_runs_no_compiler(void **state) {
+    (void)state;
+    const char *folder = filled("hit");
+    assert_contains(list(folder).path, "/hit/gfx942/");
+    wt_options options = {.cache_folder = folder, .helper = rig_script("fail", "exit 1")};
+    assert_true(hits_with(options, NULL, 0, true));
+    assert_true(hits_with(options, "\r\n# A comment changes nothing.\r\n", 0, true));
+}
+
+static void the_key_covers_what_changes_the_code(void **state) {
+    (void)state;
+    wt_options options = {.cache_folder = filled("key")};
+    assert_false(hits_with(options, NULL, 1, true));
+    assert_false(hits_with(options, "size k=64\n", 0, false));
+    setenv("HIPRTC_COMPILE_OPTIONS_APPEND", "-O2", 1);
+    bool hit = hits_with(options, NULL, 0, false);
+    unsetenv("HIPRTC_COMPILE_OPTIONS_APPEND");
+    assert_false(hit);
+    assert_true(hits(options.cache_folder));
+    assert_int_equal(list(options.cache_folder).sound, 4);
+}
+
+static void a_damaged_entry_is_a_miss(void **state) {
+    (void)state;
+    const char *folder = filled("damaged"), *path = list(folder).path;
+    size_t size = 0;
+    char *bytes = (char *)test_read_file(path, &size);
+    // The magic, the version, the checksum, the name, the record and the code.
+    const size_t places[] = {0, 8, 16, 32, 2000, size - 1};
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        bytes[places[i]] ^= 2;
+        test_write_file(path, bytes, size);
+        bytes[places[i]] ^= 2;
+        assert_int_equal(list(folder).damaged, 1);
+    }
+    const size_t lengths[] = {0, 20, size - 1, size + 1};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+        test_write_file(path, bytes, lengths[i]);
+        assert_int_equal(list(folder).damaged, 1);
+    }
+    assert_false(hits(folder));
+    assert_true(hits(folder));
+
+    assert_true(unlink(path) == 0 && mkfifo(path, 0666) == 0); // a plain open would wait for ever
+    assert_false(hits(folder));
+}
+
+static void a_newer_launch_record_is_a_miss(void **state) {
+    (void)state;
+    rig self;
+    wt_binary binary = expected[0], found;
+    wt_key key = wt_key_make(&wt_targets[WT_GFX942], "any", 3);
+    rig_open(&self, (wt_options){.cache_folder = test_scratch_path("newer")}, NULL);
+    wt_cache_write(self.context, &key, "scaled", "", &binary);
+    assert_true(wt_cache_read(self.context, &key, &found));
+    wt_binary_free(&found);
+    binary.record.version++;
+    wt_cache_write(self.context, &key, "scaled", "", &binary);
+    assert_false(wt_cache_read(self.context, &key, &found));
+    rig_close(&self);
+}
+
+static void an_entry_of_another_compiler_is_rebuilt(void **state) {
+    (void)state;
+    test_need("WAVETILE_TEST_HIPRTC");
+    wt_options clang = {.cache_folder = filled("other"), .compiler = WT_COMPILER_CLANG};
+    assert_false(hits_with(clang, NULL, 0, false));
+    assert_true(hits_with(clang, NULL, 0, false));
+    assert_false(hits(clang.cache_folder));
+}
+
+static void a_compiler_that_changed_is_asked_again(void **state) {
+    (void)state;
+    wt_options options = {.cache_folder = test_scratch_path("upgraded"),
+                          .compiler = WT_COMPILER_CLANG,
+                          .clang = rig_script("clang", "exec clang-22 \"$@\"")};
+    assert_false(hits_with(options, NULL, 0, false));
+    assert_true(hits_with(options, NULL, 0, false));
+    rig_script("clang", "exec clang-22 \"$@\" # a later release");
+    assert_false(hits_with(options, NULL, 0, false));
+}
+
+static void a_machine_with_no_compiler_hits(void **state) {
+    (void)state;
+    wt_options options = {.cache_folder = filled("shipped"),
+                          .hiprtc_library = test_scratch_path("absent.so"),
+                          .clang = test_scratch_path("absent")};
+    assert_true(hits_with(options, NULL, 0, true));
+}
+
+static void a_machine_with_no_helper_hits_what_clang_made(void **state) {
+    (void)state;
+    test_need("WAVETILE_TEST_HIPRTC");
+    wt_options options = {.cache_folder = test_scratch_path("no-helper"),
+                          .helper = test_scratch_path("absent")};
+    assert_false(hits_with(options, NULL, 0, false));
+    assert_contains(latest.warnings, "wavetile-compile");
+    assert_true(hits_with(options, NULL, 0, false));
+}
+
+static void clearing_spares_other_files(void **state) {
+    (void)state;
+    const char *folder = filled("cleared");
+    test_write_file(test_format("%s/gfx942/mine.entry", folder), "", 0);
+    test_write_file(test_format("%s.part-0123456789abcdef", list(folder).path), "", 0);
+    rig self;
+    size_t removed = 0;
+    rig_open(&self, (wt_options){.cache_folder = folder}, NULL);
+    assert_ok(wt_cache_clear(self.context, &removed, &last_error));
+    rig_close(&self);
+    assert_int_equal(removed, 1);
+    assert_string_equal(test_shell("ls -A '%s/gfx942'", folder).out, "mine.entry\n");
+}
+
+static const char *folder_from_environment(void) {
+    wt_context *context = wt_context_create(NULL, NULL);
+    const char *folder = wt_cache_folder(context);
+    folder = test_format("%s", folder ? folder : "none");
+    wt_context_destroy(context);
+    return folder;
+}
+
+// Each test from here on that changes its process runs in a child.
+static pid_t start(void (*run)(int), int argument) {
+    test_scratch_path(""); // so that the child shares the folder
+    fflush(NULL);
+    pid_t child = fork();
+    assert_true(child >= 0);
+    if (child == 0) {
+        setenv("CMOCKA_TEST_ABORT", "1", 1);
+        run(argument);
+        _exit(0);
+    }
+    return child;
+}
+
+static int finish(pid_t child) {
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return status;
+}
+
+static void lose_home(int unused) {
+    (void)unused;
+    setenv("WAVETILE_CACHE_DIR", "/a", 1);
+    setenv("XDG_CACHE_HOME", "/b", 1);
+    setenv("HOME", "/c", 1);
+    assert_string_equal(folder_from_environment(), "/a");
+    unsetenv("WAVETILE_CACHE_DIR");
+    assert_string_equal(folder_from_environment(), "/b/wavetile");
+    unsetenv("XDG_CACHE_HOME");
+    assert_string_equal(folder_from_environment(), "/c/.cache/wavetile");
+    unsetenv("HOME");
+    assert_string_equal(folder_from_environment(), "none");
+    assert_false(hits_with((wt_options){.cache_folder = ""}, NULL, 0, false));
+}
+
+static void compiles_with_no_home(void **state) {
+    (void)state;
+    assert_int_equal(finish(start(lose_home, 0)), 0);
+}
+
+static void use_read_only(int unused) {
+    (void)unused;
+    // Permissions bind root only once it has given up its capabilities.
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    assert_int_equal(syscall(SYS_capset, &header, none), 0);
+    wt_options options = {.cache_folder = test_scratch_path("read-only")};
+    assert_true(hits_with(options, NULL, 0, true));
+    assert_false(hits_with(options, NULL, 1, true));
+    assert_contains(latest.warnings, "Permission denied");
+}
+
+static void a_read_only_cache_hits_and_compiles(void **state) {
+    (void)state;
+    const char *folder = filled("read-only");
+    assert_int_equal(test_shell("chmod -R a-w '%s'", folder).status, 0);
+    int status = finish(start(use_read_only, 0));
+    assert_int_equal(test_shell("chmod -R u+w '%s'", folder).status, 0);
+    assert_int_equal(status, 0);
+}
+
+static void a_full_disk_costs_only_time(void **state) {
+    (void)state;
+    const char *folder = test_scratch_path("full");
+    disk_is_full = true;
+    bool hit = hits(folder);
+    disk_is_full = false;
+    assert_false(hit);
+    assert_contains(latest.warnings, "No space left");
+    assert_string_equal(test_shell("find '%s' -type f", folder).out, "");
+}
+
+static void a_builder_never_reads_back(void **state) {
+    (void)state;
+    published_files_vanish = true;
+    bool hit = hits(test_scratch_path("vanishing"));
+    published_files_vanish = false;
+    assert_false(hit);
+}
+
+static void be_killed_mid_compile(int unused) {
+    (void)unused;
+    const char *killer = rig_script("killer", test_format("kill -KILL %d", getpid()));
+    wt_options options = {
+        .cache_folder = test_scratch_path("killed"), .helper = killer, .clang = killer};
+    hits_with(options, NULL, 0, true);
+}
+
+static void a_dead_builder_blocks_nobody(void **state) {
+    (void)state;
+    int status = finish(start(be_killed_mid_compile, 0));
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+    assert_false(hits(test_scratch_path("killed")));
+    assert_true(hits(test_scratch_path("killed")));
+}
+
+static void join_the_crowd(int number) {
+    wt_options options = {.cache_folder = test_scratch_path("crowded")};
+    hits_with(options, NULL, number % 2, true);
+    assert_true(hits_with(options, NULL, number % 2, true)); // while others replace the entry
+}
+
+static void sixteen_processes_share_an_empty_cache(void **state) {
+    (void)state;
+    pid_t children[16];
+    for (int i = 0; i < 16; i++)
+        children[i] = start(join_the_crowd, i);
+    for (int i = 0; i < 16; i++)
+        assert_int_equal(finish(children[i]), 0);
+    listing all = list(test_scratch_path("crowded"));
+    assert_true(all.sound == 2 && all.damaged == 0);
+}
+
+static void *precompile_own_kernel(void *context) {
+    wt_kernel *kernel = wt_kernel_create(context, gemm_spec, NULL, NULL);
+    wt_status status = wt_precompile(kernel, "gfx942", 0, SMALL, NULL);
+    wt_kernel_destroy(kernel);
+    return status == WT_OK ? context : NULL;
+}
+
+static void threads_compile_a_variant_once(void **state) {
+    (void)state;
+    rig self;
+    rig_open(&self, (wt_options){.cache_folder = test_scratch_path("threads")}, NULL);
+    pthread_t threads[4];
+    for (int i = 0; i < 4; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, precompile_own_kernel, self.context), 0);
+    for (int i = 0; i < 4; i++) {
+        void *succeeded = NULL;
+        pthread_join(threads[i], &succeeded);
+        assert_non_null(succeeded);
+    }
+    rig_close(&self);
+    assert_true(self.compiles > 0);
+    assert_int_equal(self.compiles, list(test_scratch_path("threads")).sound);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_hit_runs_no_compiler),
+        cmocka_unit_test(the_key_covers_what_changes_the_code),
+        cmocka_unit_test(a_damaged_entry_is_a_miss),
+        cmocka_unit_test(a_newer_launch_record_is_a_miss),
+        cmocka_unit_test(an_entry_of_another_compiler_is_rebuilt),
+        cmocka_unit_test(a_compiler_that_changed_is_asked_again),
+        cmocka_unit_test(a_machine_with_no_compiler_hits),
+        cmocka_unit_test(a_machine_with_no_helper_hits_what_clang_made),
+        cmocka_unit_test(clearing_spares_other_files),
+        cmocka_unit_test(compiles_with_no_home),
+        cmocka_unit_test(a_read_only_cache_hits_and_compiles),
+        cmocka_unit_test(a_full_disk_costs_only_time),
+        cmocka_unit_test(a_builder_never_reads_back),
+        cmocka_unit_test(a_dead_builder_blocks_nobody),
+        cmocka_unit_test(sixteen_processes_share_an_empty_cache),
+        cmocka_unit_test(threads_compile_a_variant_once),
+    };
+    return cmocka_run_group_tests(tests, build_expected, NULL);
+}
