@@ -10,6 +10,7 @@ subdir('reference')
 subdir('tensorfile')
 subdir('harness')
 subdir('cli')
+subdir('bench')
 
 wavetile_program = executable(
   'wavetile',

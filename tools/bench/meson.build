@@ -1,0 +1,6 @@
+executable(
+  'runtime-cost',
+  'runtime_cost.c',
+  c_args: '-DCOMPILE_HELPER="@0@"'.format(compile_helper.full_path()),
+  dependencies: runtime_dep,
+)
