@@ -258,3 +258,7 @@ const co_kernel *co_find_kernel(const co_object *object, const char *name) {
             return &object->kernels[i];
     return NULL;
 }
+
+bool co_is_hidden(const co_argument *argument) {
+    return strncmp(argument->kind, "hidden_", strlen("hidden_")) == 0;
+}

@@ -41,6 +41,20 @@ typedef struct {
     uint32_t offset, size;
 } co_argument;
 
+// Whether the runtime fills it in, and not the caller.
+bool co_is_hidden(const co_argument *argument);
+
+// A descriptor's `properties`: what a wave finds in its first scalar registers, in this order.
+enum {
+    CO_WANTS_SCRATCH_DESCRIPTOR = 1 << 0,
+    CO_WANTS_DISPATCH_POINTER = 1 << 1,
+    CO_WANTS_QUEUE_POINTER = 1 << 2,
+    CO_WANTS_ARGUMENT_POINTER = 1 << 3,
+    CO_WANTS_DISPATCH_ID = 1 << 4,
+    CO_WANTS_FLAT_SCRATCH = 1 << 5,
+    CO_WANTS_SCRATCH_SIZE = 1 << 6,
+};
+
 // The 64 bytes from which the hardware sets up a wave.
 typedef struct {
     uint32_t lds_bytes, scratch_bytes, kernarg_bytes, reserved0;

@@ -9,6 +9,7 @@ typedef struct {
     uint64_t lanes;
     uint32_t bytes; // per lane
     uint64_t address[SIM_LANES];
+    uint8_t length[SIM_LANES]; // less than `bytes` where the range check cuts a vector short
 } sim_global_access;
 
 typedef struct {

@@ -46,7 +46,9 @@ static uint32_t deepest_bank(const sim_lds_access *access, uint64_t lanes, uint3
 
 static bool is_aligned(const sim_lds_access *access) {
     uint32_t bits = 0;
-    SIM_FOR_LANES(lane, access->lanes) { bits |= access->address[lane]; }
+    SIM_FOR_LANES(lane, access->lanes) {
+        bits |= access->address[lane];
+    }
     return (bits & ((access->bytes == 12 ? 16 : access->bytes) - 1)) == 0;
 }
 

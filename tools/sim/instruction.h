@@ -52,6 +52,8 @@ enum {
     SIM_CROSS_LANE = 1 << 7, // may use lanes that are not active
     SIM_WRITES_BACK_L2 = 1 << 8,
     SIM_INVALIDATES_L1 = 1 << 9,
+    SIM_COHERENT = 1 << 10, // an atomic, or an access whose cache scope is the device or wider
+    SIM_FLAT = 1 << 11,     // its address decides between global memory, LDS and scratch
 };
 
 typedef enum { SIM_OPERAND_NONE, SIM_OPERAND_REGISTER, SIM_OPERAND_CONSTANT } sim_operand_kind;
@@ -116,9 +118,10 @@ typedef struct sim_instruction {
     sim_registers reads[SIM_MAX_READS], writes[SIM_MAX_WRITES]; // implicit ones included
     uint32_t given; // a bit for each modifier that the text has
     int32_t modifiers[SIM_MOD_COUNT];
-    uint8_t vmcnt, lgkmcnt;               // what an s_waitcnt waits for
-    uint32_t immediate;                   // a first operand that is a constant
-    co_mfma mfma;                         // for SIM_UNIT_MFMA
+    uint8_t vmcnt, lgkmcnt; // what an s_waitcnt waits for
+    uint32_t immediate;     // a first operand that is a constant
+    uint8_t data_operands;  // of a load, store or atomic: a bit for each that is no address
+    co_mfma mfma;           // for SIM_UNIT_MFMA
     const struct sim_instruction *target; // of a branch
 } sim_instruction;
 

@@ -13,6 +13,16 @@ typedef struct {
     uint32_t dynamic_lds_bytes;
 } sim_dimensions;
 
+typedef struct {
+    uint32_t axis[3];
+} sim_coordinates;
+
+// Splits x + sizes[0] * (y + sizes[1] * z).
+static inline sim_coordinates sim_split_index(uint64_t index, const uint32_t sizes[3]) {
+    return (sim_coordinates){{(uint32_t)(index % sizes[0]), (uint32_t)(index / sizes[0] % sizes[1]),
+                              (uint32_t)(index / sizes[0] / sizes[1])}};
+}
+
 typedef struct sim_launch {
     sim_device device;
     const sim_module *module;
@@ -40,6 +50,7 @@ typedef struct {
     uint64_t seed;
     unsigned checks;            // WTSIM_CHECK_*
     uint64_t instruction_limit; // per wave; 0 for the default
+    unsigned threads;           // 0 for one on each core
     wtsim_progress_callback on_progress;
     wtsim_store_callback on_store;
     void *progress_user, *store_user;

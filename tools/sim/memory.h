@@ -15,12 +15,22 @@ typedef struct sim_allocation {
     int device; // or SIM_ON_HOST for pinned memory, whose address is the host's
     bool is_read_only, is_internal;
     char name[64];
-    struct sim_sharing *sharing; // the coherence check's notes, during a launch
+    uint32_t *store_notes; // the coherence check's, during a launch
 } sim_allocation;
 
 // The memory reads as zeros and takes up room only where it is touched. NULL if there is none.
 sim_allocation *sim_allocate(uint64_t size, int device, const char *name);
 void sim_free(sim_allocation *allocation);
+
+// Host memory of the same kind, for notes about a sparse allocation. NULL if there is none.
+void *sim_map_zeros(uint64_t size);
+void sim_unmap(void *bytes, uint64_t size);
+
+// Sets bytes of such memory to zero, and gives back the room that whole pages took.
+void sim_clear(uint8_t *bytes, uint64_t size);
+
+// Whether the address is in the range that device memory comes from.
+bool sim_is_device_address(uint64_t address);
 
 // The allocation that holds all of these bytes, or NULL.
 sim_allocation *sim_find_allocation(uint64_t address, uint64_t size);

@@ -22,8 +22,7 @@ enum {
     WTSIM_CHECK_NEVER_WRITTEN = 1 << 2, // a store, address or branch that depends on unwritten LDS
     WTSIM_CHECK_BARRIERS = 1 << 3,      // waves that pass unequal numbers of barriers
     WTSIM_CHECK_COHERENCE = 1 << 4,     // data passed between workgroups without fences
-    WTSIM_CHECK_PORTABILITY = 1 << 5,   // accesses whose result differs by chip or is undocumented
-    WTSIM_CHECK_ALL = (1 << 6) - 1,
+    WTSIM_CHECK_ALL = (1 << 5) - 1,
 };
 
 // A launch that was handed to a wtsim_launch_handler. It lives until the handler returns.
