@@ -10,6 +10,7 @@ static const cli_command *const commands[] = {
     &cli_compile, //
     &cli_run,     //
     &cli_explain, //
+    &cli_launch,  //
     &cli_cache,   //
     &cli_doctor,  //
     NULL,

@@ -7,6 +7,7 @@ cli_sources = files(
   'explain.c',
   'files.c',
   'gen.c',
+  'launch.c',
   'main.c',
   'operands.c',
   'options.c',
@@ -16,6 +17,7 @@ cli_sources = files(
   'tensors.c',
 )
 cli_deps = [
+  foreign_dep,
   harness_dep,
   tensorfile_dep,
   jansson_dep,

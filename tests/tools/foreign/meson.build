@@ -1,4 +1,4 @@
-foreach name : ['description']
+foreach name : ['description', 'launch']
   test(
     'foreign-' + name,
     executable(
