@@ -13,7 +13,11 @@ foreach name, wrapped : {
   'api': [],
   'cache': ['write', 'rename'],
   'compiler': [],
+  'devices': [],
   'interpreter': [],
+  'launch': ['malloc', 'calloc', 'realloc', 'open_memstream', 'pthread_mutex_lock'],
+  'programs': [],
+  'select': [],
 }
   link_args = []
   foreach function : wrapped
@@ -22,7 +26,7 @@ foreach name, wrapped : {
   test(
     'runtime-' + name,
     executable('test-' + name, 'test_' + name + '.c', dependencies: rig_dep, link_args: link_args),
-    depends: [compile_helper, libwavetile],
+    depends: [compile_helper, libwavetile, sim_library],
     env: runtime_test_env,
     suite: 'runtime',
     timeout: 90,

@@ -1,0 +1,134 @@
+// Users' programs, built against HIP's real headers.
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/runtime/rig.h"
+
+static const char *run(const char *command) {
+    test_result result = test_shell("cd '%s' && %s", test_scratch_path(""), command);
+    if (result.status != 0)
+        fail_msg("%s\ngave status %d:\n%s%s", command, result.status, result.out, result.err);
+    return result.out;
+}
+
+// The manual's first block in a language, without its fences.
+static const char *manual_block(const char *language) {
+    const char *fence = test_format("```%s\n", language);
+    const char *start = strstr(test_read_file(test_source_path("docs/api.md"), NULL), fence);
+    assert_non_null(start);
+    start += strlen(fence);
+    return test_format("%.*s", (int)(strstr(start, "```") - start), start);
+}
+
+// Runs the manual's commands, with one change, in a folder that looks like a built checkout. They
+// get no help in finding HIP or wavetile-compile.
+static test_result follow_manual(const char *hip, const char *change) {
+    const char *hiprtc = getenv("WAVETILE_TEST_HIPRTC"), *commands = manual_block("sh");
+    test_write_file(test_scratch_path("manual.sh"), commands, strlen(commands));
+    run(test_format("ln -sfn '%s' build && ln -sf '%s' '%s' . && sed -i '%s' manual.sh",
+                    test_build_path(""), test_source_path("runtime"), test_source_path("docs"),
+                    change));
+    return test_shell("cd '%s' && unset WAVETILE_HIP_LIBRARY WAVETILE_HELPER && "
+                      "export HIP_INCLUDE='%s' HIP_LIBRARY='%s' WAVETILE_CACHE_DIR=cache "
+                      "WAVETILE_COMPILER=%s && set -e && "
+                      "cc() { command $WAVETILE_TEST_CC -Wall -Wextra -Werror \"$@\"; } && "
+                      ". ./manual.sh",
+                      test_scratch_path(""), test_need("WAVETILE_TEST_HIP_INCLUDE"), hip,
+                      hiprtc && *hiprtc ? "hiprtc" : "auto");
+}
+
+static void the_manuals_example_runs(void **state) {
+    (void)state;
+    // The static library has no helper beside it, and so shows that a hit needs none.
+    static const char *const changes[] = {"", "s/-lwavetile/-l:libwavetile.a/"};
+    for (int i = 0; i < 2; i++) {
+        test_result result = follow_manual(test_sim_path(), changes[i]);
+        assert_string_equal(result.err, "");
+        assert_string_equal(result.out, manual_block("text"));
+        assert_int_equal(result.status, 0);
+    }
+}
+
+static const char *real_hip(void) {
+    const char *hiprtc = test_need("WAVETILE_TEST_HIPRTC");
+    return test_format("%.*s/libamdhip64.so", (int)(strrchr(hiprtc, '/') - hiprtc), hiprtc);
+}
+
+static void the_real_hip_without_a_gpu_is_no_device(void **state) {
+    (void)state;
+    const char *hip = real_hip();
+    if (access("/dev/kfd", F_OK) == 0)
+        test_skip("needs a machine with no AMD GPU");
+    // HIP has leaks of its own.
+    test_result result = follow_manual(hip, "s/^..jit/ASAN_OPTIONS=detect_leaks=0 &/");
+    assert_contains(result.err, "no AMD GPU was found by");
+    assert_contains(result.err, "libamdhip64");
+    assert_int_equal(result.status, 1);
+}
+
+static void the_header_is_c99_and_cpp(void **state) {
+    (void)state;
+    const char *header = test_source_path("runtime/wavetile.h");
+    run(test_format("clang-22 -fsyntax-only -Wall -Werror -pedantic -x c -std=c99 '%s'", header));
+    run(test_format("clang-22 -fsyntax-only -Wall -Werror -pedantic -x c++ -std=c++11 '%s'",
+                    header));
+}
+
+static void generate(const char *name, const char *arch) {
+    size_t length = 0;
+    const char *text = test_read_file(test_source_path("docs/examples/dense.wt"), &length);
+    wt_diagnostic diagnostic;
+    wt_spec spec;
+    wt_plan plan;
+    wt_request request = {.spec = &spec, .target = wt_target_find(arch, &diagnostic), .cus = 64};
+    if (!wt_spec_parse(text, length, name, &spec, &diagnostic) ||
+        !wt_hint_parse("m=256 n=256 k=256", &request.hint, &diagnostic) ||
+        !wt_plan_best(&request, &plan, &diagnostic))
+        fail_msg("%s", diagnostic.message);
+    char *source = wt_emit(&spec, &plan);
+    test_write_file(test_scratch_path(test_format("%s.hip", name)), source, strlen(source));
+    free(source);
+    wt_spec_free(&spec);
+}
+
+// Neither may clash with HIP's header, with the other or with the program's own names.
+static void two_outputs_of_gen_share_a_program(void **state) {
+    (void)state;
+    static const char program[] =
+        "#include <hip/hip_runtime.h>\n"
+        "#include \"linear_gelu.hip\"\n"
+        "#include \"hgemm_nn.hip\"\n"
+        "struct Arguments { int u32, gemm; };\n"
+        "__global__ void mine(Arguments *given) { given->u32 = given->gemm; }\n"
+        "int main() {\n"
+        "    hipFuncAttributes found;\n"
+        "    return hipFuncGetAttributes(&found, (void *)wtn_linear_gelu::wtk_linear_gelu) ||\n"
+        "           hipFuncGetAttributes(&found, (void *)wtn_hgemm_nn::wtk_hgemm_nn);\n"
+        "}\n";
+    const char *include = test_need("WAVETILE_TEST_HIP_INCLUDE"), *hip = real_hip();
+    test_write_file(test_scratch_path("program.hip"), program, strlen(program));
+    static const char *const targets[] = {"gfx942", "gfx950"};
+    for (int i = 0; i < 2; i++) {
+        generate("linear_gelu", targets[i]);
+        generate("hgemm_nn", targets[i]);
+        // conda-forge's HIP brings a newer libstdc++ than the one that the linker sees.
+        run(test_format("clang++-22 -std=c++17 -O3 -Wall -Werror -nogpuinc -nogpulib -no-hip-rt "
+                        "--offload-arch=%s -isystem '%s' program.hip -o program "
+                        "-Wl,--allow-shlib-undefined,'%s'",
+                        targets[i], include, hip));
+        const char *descriptors = run("strings program | grep '^wtk_.*[.]kd$'");
+        assert_contains(descriptors, "wtk_linear_gelu.kd\n");
+        assert_contains(descriptors, "wtk_hgemm_nn.kd\n");
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_manuals_example_runs),
+        cmocka_unit_test(the_real_hip_without_a_gpu_is_no_device),
+        cmocka_unit_test(the_header_is_c99_and_cpp),
+        cmocka_unit_test(two_outputs_of_gen_share_a_program),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
