@@ -202,7 +202,7 @@ static int read_spec(cli_arguments *arguments) {
         status =
             cli_read_file(arguments->file, WT_MAX_SPEC_BYTES, &arguments->text, &arguments->length);
         if (strcmp(arguments->file, "-") == 0)
-            arguments->file = "<stdin>";
+            arguments->file = CLI_STDIN_NAME;
     } else {
         arguments->file = "<text>";
         arguments->text = strdup(cli_value(arguments, "text"));

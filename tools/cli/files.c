@@ -3,12 +3,15 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include "runtime/locate.h"
 #include "tools/cli/report.h"
 
 static bool is_standard(const char *path) {
@@ -34,30 +37,43 @@ int cli_read_file(const char *path, size_t limit, char **text, size_t *length) {
 typedef struct {
     char path[PATH_MAX], folder[PATH_MAX]; // with links followed, so that a link stays one
     bool exists;
+    bool is_stream; // a pipe, a device or an open descriptor, which cannot be replaced
     struct stat info;
 } destination;
 
-static bool is_stream(const destination *to) {
-    return to->exists && !S_ISREG(to->info.st_mode);
+// Unlike realpath, it also follows a link whose target is yet to be made.
+static bool follow_links(const char *path, destination *to) {
+    char target[PATH_MAX], copy[PATH_MAX];
+    bool fits = wt_path_format(to->path, "%s", path);
+    while (fits) {
+        memcpy(copy, to->path, sizeof copy);
+        wt_path_format(to->folder, "%s", dirname(copy));
+        struct statfs system;
+        if (statfs(to->folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+            to->is_stream = true; // as /dev/stdout is, even where it leads to a file
+        int length = to->is_stream ? -1 : (int)readlink(to->path, target, sizeof target);
+        if (length < 0)
+            return true;
+        fits = target[0] == '/' ? wt_path_format(to->path, "%.*s", length, target)
+                                : wt_path_format(to->path, "%s/%.*s", to->folder, length, target);
+    }
+    errno = ENAMETOOLONG;
+    return false;
 }
 
 // Sets errno if it fails.
 static bool find_destination(const char *path, destination *to) {
     to->exists = stat(path, &to->info) == 0;
+    to->is_stream = to->exists && !S_ISREG(to->info.st_mode);
     if (!to->exists && (errno != ENOENT || !*path))
         return false;
     if (to->exists ? S_ISDIR(to->info.st_mode) : path[strlen(path) - 1] == '/') {
         errno = EISDIR;
         return false;
     }
-    if (to->exists && access(path, W_OK) != 0)
+    if (!follow_links(path, to) || (to->exists && access(path, W_OK) != 0))
         return false;
-    if (is_stream(to) || !realpath(path, to->path))
-        snprintf(to->path, sizeof to->path, "%s", path);
-    char copy[PATH_MAX];
-    memcpy(copy, to->path, sizeof copy);
-    snprintf(to->folder, sizeof to->folder, "%s", dirname(copy));
-    return is_stream(to) || access(to->folder, W_OK | X_OK) == 0;
+    return to->is_stream || access(to->folder, W_OK | X_OK) == 0;
 }
 
 int cli_check_output(const char *path, const char *input) {
@@ -66,8 +82,11 @@ int cli_check_output(const char *path, const char *input) {
     destination to;
     if (!find_destination(path, &to))
         return CLI_REFUSE("cannot write '%s': %s", path, strerror(errno));
+    if (!input || !to.exists || to.is_stream)
+        return CLI_OK;
     struct stat source;
-    if (input && to.exists && !is_stream(&to) && stat(input, &source) == 0 &&
+    bool is_stdin = is_standard(input) || strcmp(input, CLI_STDIN_NAME) == 0;
+    if ((is_stdin ? fstat(STDIN_FILENO, &source) : stat(input, &source)) == 0 &&
         source.st_dev == to.info.st_dev && source.st_ino == to.info.st_ino)
         return CLI_REFUSE("writing %s would overwrite the input %s; name another file", path,
                           input);
@@ -125,8 +144,8 @@ int cli_write_file(const char *path, cli_writer write, const void *data) {
     }
     destination to;
     if (find_destination(path, &to) &&
-        (is_stream(&to) ? write_and_close(fopen(path, "wbe"), write, data)
-                        : replace(&to, write, data)))
+        (to.is_stream ? write_and_close(fopen(path, "abe"), write, data)
+                      : replace(&to, write, data)))
         return CLI_OK;
     return CLI_FAIL("cannot write '%s': %s", path, strerror(errno));
 }

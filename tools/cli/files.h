@@ -5,6 +5,9 @@
 
 #include "tools/cli/command.h"
 
+// What messages call standard input.
+#define CLI_STDIN_NAME "<stdin>"
+
 // Reads a file, or standard input for "-", up to one byte past `limit`. The text ends in an
 // uncounted zero byte, and the caller frees it even after a failure.
 int cli_read_file(const char *path, size_t limit, char **text, size_t *length);

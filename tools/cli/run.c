@@ -133,6 +133,9 @@ static int load_kernel(run_state *run) {
 // The report
 
 static void report_kernel(run_state *run) {
+    if (run->result)
+        return;
+    cli_progress_clear();
     const harness_device *device = &run->device;
     const harness_kernel *kernel = &run->kernel;
     run->result =
@@ -196,6 +199,7 @@ static void report_check(run_state *run, const input_kind *inputs, const ref_ver
 
 // `failure` is NULL if all went well.
 static void report_end(run_state *run, const char *failure) {
+    report_kernel(run);
     if (!run->arguments->json) {
         puts(failure ? "FAILED" : run->check ? "passed" : "ran, unchecked");
         return;
@@ -229,6 +233,9 @@ static wt_status run_once(run_state *run, const input_kind *inputs, wt_error *er
         return status;
     cli_progress(run->device.sim ? "simulating" : "running", -1);
     status = harness_launch(&run->problem, NULL, error);
+    if (status == WT_BAD_REQUEST)
+        return status;
+    report_kernel(run);
     if (status == WT_OK)
         status = harness_collect(&run->problem, error);
     if (status || !run->check)
@@ -243,7 +250,6 @@ static wt_status run_once(run_state *run, const input_kind *inputs, wt_error *er
 }
 
 static int run_and_report(run_state *run) {
-    report_kernel(run);
     if (run->device.sim) {
         run->device.sim->on_progress(cli_progress_workgroups, "simulating");
         if (cli_value(run->arguments, "seed"))

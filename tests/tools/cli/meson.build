@@ -1,0 +1,25 @@
+cli_test_dep = declare_dependency(
+  link_with: static_library('cli-test', 'program.c', dependencies: [test_support_dep, jansson_dep]),
+  dependencies: [test_support_dep, jansson_dep, codeobject_dep],
+)
+
+foreach name : ['usage', 'files', 'compile', 'run']
+  test(
+    'cli-' + name,
+    executable('test-cli-' + name, 'test_@0@.c'.format(name), dependencies: cli_test_dep),
+    depends: wavetile_program,
+    env: test_env,
+    suite: 'cli',
+    timeout: 300,
+  )
+endforeach
+
+test(
+  'cli-safetensors',
+  import('python').find_installation('python3'),
+  args: files('test_safetensors.py'),
+  depends: wavetile_program,
+  env: test_env,
+  suite: 'cli',
+  timeout: 300,
+)

@@ -1,0 +1,124 @@
+"""Tensor files that the safetensors package wrote go through `run`, and numpy judges the result."""
+
+import importlib.util
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+if not all(importlib.util.find_spec(name) for name in ("safetensors", "ml_dtypes")):
+    python = os.environ.pop("WAVETILE_TEST_PYTHON", "")
+    if python:
+        os.execv(python, [python, *sys.argv])
+    print("skipped: needs safetensors and ml_dtypes, or a Python with them in WAVETILE_TEST_PYTHON")
+    sys.exit(77)
+
+import numpy as np
+from ml_dtypes import bfloat16
+from safetensors.numpy import load_file, save_file
+
+PROGRAM = Path(os.environ["WAVETILE_TEST_BUILD"], "tools/wavetile")
+DENSE = Path(os.environ["WAVETILE_TEST_SOURCE"], "docs/examples/dense.wt")
+GEMM = [DENSE, "--kernel", "gemm_bf16"]
+HGEMM = [DENSE, "--kernel", "hgemm_nn"]
+M, N, K = 33, 47, 94
+
+
+class TensorFiles(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.inputs, self.outputs = Path(folder.name, "in.st"), Path(folder.name, "out.st")
+        self.random = np.random.default_rng(1)
+
+    def integers(self, dtype, *shape):
+        return self.random.integers(-3, 4, shape).astype(dtype)
+
+    def start(self, arguments):
+        files = ["--inputs", self.inputs, "--outputs", self.outputs]
+        command = [PROGRAM, "run", "--device", "sim", "--json", *files, *arguments]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    def output(self, tensors, *arguments):
+        save_file(tensors, self.inputs, metadata={"format": "np"})
+        done = self.start(arguments)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual([each["inputs"] for each in json.loads(done.stdout)["checks"]], ["file"])
+        outputs = load_file(self.outputs)
+        self.assertEqual(list(outputs), ["d"])
+        return outputs["d"]
+
+    def assert_same(self, got, expected):
+        self.assertEqual((got.dtype, got.shape), (expected.dtype, expected.shape))
+        np.testing.assert_array_equal(got.astype(float), expected.astype(float))
+
+    def assert_refused(self, message, tensors, *arguments):
+        if tensors is not None:
+            save_file(tensors, self.inputs)
+        self.outputs.write_text("precious")
+        done = self.start(arguments)
+        self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
+        self.assertIn(message, done.stderr)
+        self.assertEqual(self.outputs.read_text(), "precious")
+
+    def test_a_layer_matches_numpy(self):
+        a = self.random.normal(size=(M, K)).astype(bfloat16)
+        b = self.random.normal(size=(N, K), scale=0.1).astype(bfloat16)
+        bias = self.random.normal(size=N).astype(np.float32)
+        unrelated = np.arange(3)
+        tensors = {"a": a, "b": b, "bias": bias, "step": unrelated}
+        d = self.output(tensors, DENSE, "--kernel", "linear_gelu", "--stride", "a=101,d=50")
+        x = a.astype(float) @ b.astype(float).T + bias
+        expected = x * (1 + np.vectorize(math.erf)(x / math.sqrt(2))) / 2
+        self.assertEqual(d.dtype, bfloat16)
+        np.testing.assert_allclose(d.astype(float), expected, rtol=2**-8, atol=1e-5)
+
+    def test_scalars_come_from_the_file_or_from_set(self):
+        a, b = self.integers(np.float16, K, M), self.integers(np.float16, N, K)
+        c = self.integers(np.float16, N, M)
+        product = b.astype(float) @ a.astype(float)
+        tensors = {"a": a, "b": b, "c": c, "alpha": np.array(2, np.float32)}
+        self.assert_same(self.output(tensors, *HGEMM), (2 * product + c).astype(np.float16))
+        d = self.output(tensors, *HGEMM, "--set", "alpha=-1,beta=3", "--in-place", "d=c")
+        self.assert_same(d, (3 * c - product).astype(np.float16))
+
+        # With beta at 0, c is a null pointer.
+        d = self.output({"a": a, "b": b}, *HGEMM, "--set", "beta=0")
+        self.assert_same(d, product.astype(np.float16))
+        self.assert_refused("lacks the input 'c'", {"a": a, "b": b}, *HGEMM)
+
+    def test_batches_of_i8_may_be_stored_as_bytes(self):
+        spec = "in a i8[batch,m,k]; in b i8[k,n]; out d i32[batch,m,n] = dot(a, b)"
+        a = self.random.integers(-128, 128, (2, M, K)).astype(np.int8)
+        b = self.random.integers(-128, 128, (K, N)).astype(np.int8)
+        d = self.output({"a": a, "b": b.view(np.uint8)}, "-e", spec)
+        self.assert_same(d, a.astype(np.int32) @ b.astype(np.int32))
+
+    def test_empty_tensors(self):
+        for m, k in ((0, K), (M, 0)):
+            tensors = {"a": self.integers(bfloat16, m, k), "b": self.integers(bfloat16, N, k)}
+            d = self.output(tensors, *GEMM, "--size", "m=0..64")
+            self.assert_same(d, np.zeros((m, N), bfloat16))
+
+    def test_bad_files_are_refused(self):
+        a, b = self.integers(bfloat16, M, K), self.integers(bfloat16, N, K)
+        for message, tensors, options in (
+            ("lacks the input 'b'; it holds B, a", {"a": a, "B": b}, []),
+            ("a is F32, but the spec says bf16", {"a": a.astype(np.float32), "b": b}, []),
+            ("a has rank 3", {"a": a[None], "b": b}, []),
+            ("b has k=47, but a has k=94", {"a": a, "b": b.T.copy()}, []),
+            ("a has m=33, but --size has m=32", {"a": a, "b": b}, ["--size", "m=32"]),
+            ("rows of a share memory", {"a": a, "b": b}, ["--stride", "a=0"]),
+        ):
+            with self.subTest(message):
+                self.assert_refused(message, tensors, *GEMM, *options)
+        self.inputs.write_bytes(self.inputs.read_bytes()[:-1])
+        self.assert_refused("in.st: ", None, *GEMM)
+
+
+if __name__ == "__main__":
+    unittest.main()
