@@ -85,8 +85,8 @@ static json_t *describe_argument(const wt_record *record, int number) {
 
 static json_t *describe_size(const wt_record *record, int slot) {
     const wt_record_size *size = &record->signature.sizes[slot];
-    return json_pack("{ss sI sI}", "name", size->name, "min", (json_int_t)size->low, "max",
-                     (json_int_t)size->high);
+    return json_pack("{ss sI so}", "name", size->name, "min", (json_int_t)size->low, "max",
+                     size->high == INT64_MAX ? json_null() : json_integer(size->high));
 }
 
 static json_t *describe_guards(const wt_signature *signature, const wt_record_tensor *tensor) {

@@ -114,7 +114,7 @@ static json_t *describe_launch(const wt_target *target, const launch_needs *laun
 static json_t *describe_accesses(const co_access_counts *accesses) {
     json_t *by_bytes = json_object();
     for (int bytes = 1; bytes <= CO_MAX_ACCESS_BYTES; bytes++) {
-        char key[8];
+        char key[16];
         snprintf(key, sizeof key, "%d", bytes);
         if (accesses->by_bytes[bytes])
             json_object_set_new(by_bytes, key, json_integer(accesses->by_bytes[bytes]));
@@ -180,7 +180,8 @@ static void print_plan(const explanation *facts) {
 static void print_launch(const explanation *facts, const launch_needs *launch) {
     const wt_target *target = facts->arguments->target;
     const co_kernel *kernel = launch->kernel;
-    printf("\n%s, compiled by %s\n", kernel->name, facts->binary.compiler);
+    printf("\n%s, compiled by %.*s\n", kernel->name, cli_compiler_length(facts->binary.compiler),
+           facts->binary.compiler);
     printf(ROW "%u VGPRs, %u AGPRs, %u SGPRs\n", "registers", kernel->vgprs, kernel->agprs,
            kernel->sgprs);
     printf(ROW "%u bytes a lane; %u registers spilled\n", "scratch", kernel->scratch_bytes,
@@ -189,9 +190,10 @@ static void print_launch(const explanation *facts, const launch_needs *launch) {
     printf(ROW "%d workgroup%s a CU, %g wave%s a SIMD\n", "occupancy", launch->workgroups_per_cu,
            launch->workgroups_per_cu == 1 ? "" : "s", waves_per_simd(target, launch),
            waves_per_simd(target, launch) == 1 ? "" : "s");
-    printf(ROW "%" PRId64 " x %d threads, %.3g times what the GPU holds at once\n", "grid",
+    printf(ROW "%" PRId64 " x %d threads, %.0f%% of what the GPU holds at once\n", "grid",
            launch->workgroups, launch->block,
-           (double)launch->workgroups / launch->workgroups_per_cu / facts->arguments->device.cus);
+           100.0 * (double)launch->workgroups / launch->workgroups_per_cu /
+               facts->arguments->device.cus);
 }
 
 static void print_accesses(const char *label, const co_access_counts *accesses) {

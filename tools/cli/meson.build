@@ -14,6 +14,7 @@ cli_sources = files(
   'report.c',
   'request.c',
   'run.c',
+  'source.c',
   'tensors.c',
 )
 cli_deps = [

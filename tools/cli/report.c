@@ -48,8 +48,8 @@ int cli_fail_spec(const cli_arguments *arguments, const wt_diagnostic *diagnosti
 
 void cli_log(void *unused, wt_log_level level, const char *message) {
     (void)unused;
-    if (level != WT_LOG_DEBUG)
-        print_message(level == WT_LOG_INFO ? "wavetile: note: " : "wavetile: warning: ", message);
+    if (level >= WT_LOG_WARNING)
+        print_message("wavetile: warning: ", message);
 }
 
 int cli_print_json(json_t *value) {
@@ -90,6 +90,29 @@ void cli_print_sizes(const wt_spec *spec, const int64_t sizes[WT_INDEX_COUNT]) {
             printf("%s%s=%" PRId64, separator, wt_index_names[index], sizes[index]);
             separator = " ";
         }
+}
+
+void cli_print_plan(const wt_plan *plan) {
+    // A setting that has its dull value is left out.
+    static const struct {
+        const char *name, *dull;
+    } shown[] = {{"pipeline", ""}, {"tile", ""},     {"waves", ""},
+                 {"mfma", ""},     {"split_k", "1"}, {"stream_k", "off"}};
+    wt_fact facts[WT_MAX_FACTS];
+    int count = wt_plan_facts(plan, facts);
+    const char *separator = "";
+    for (int i = 0; i < count; i++)
+        for (size_t k = 0; k < sizeof shown / sizeof *shown; k++)
+            if (strcmp(facts[i].name, shown[k].name) == 0 &&
+                strcmp(facts[i].value, shown[k].dull) != 0) {
+                printf("%s%s=%s", separator, facts[i].name, facts[i].value);
+                separator = " ";
+            }
+}
+
+int cli_compiler_length(const char *identity) {
+    const char *note = strstr(identity, " (");
+    return (int)(note ? (size_t)(note - identity) : strlen(identity));
 }
 
 // Progress

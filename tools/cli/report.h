@@ -13,7 +13,7 @@ void cli_print_error(const char *format, ...) __attribute__((format(printf, 1, 2
 int cli_fail(const wt_error *error);
 int cli_fail_spec(const cli_arguments *arguments, const wt_diagnostic *diagnostic);
 
-// A wt_log_function that prints all but debugging messages.
+// A wt_log_function that prints warnings.
 void cli_log(void *unused, wt_log_level level, const char *message);
 
 // Prints the value and releases it. Returns an exit status.
@@ -26,6 +26,12 @@ json_t *cli_json_text(const char *text);
 // The sizes of the indices that the spec has: {"m": 64, ...}, and "m=64 n=...".
 json_t *cli_json_sizes(const wt_spec *spec, const int64_t sizes[WT_INDEX_COUNT]);
 void cli_print_sizes(const wt_spec *spec, const int64_t sizes[WT_INDEX_COUNT]);
+
+// The plan's main choices, in a schedule's words.
+void cli_print_plan(const wt_plan *plan);
+
+// How much of a compiler's identity to show: all but the vendor's note in parentheses.
+int cli_compiler_length(const char *identity);
 
 // One line that is rewritten in place, if standard error is a terminal. A negative fraction shows
 // the label alone. Errors and results clear it themselves, but for those printed with printf.

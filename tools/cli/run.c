@@ -8,9 +8,8 @@
 #include "tools/cli/files.h"
 #include "tools/cli/operands.h"
 #include "tools/cli/report.h"
+#include "tools/cli/source.h"
 #include "tools/cli/tensors.h"
-
-enum { MAX_SOURCE_BYTES = 16 << 20 };
 
 // The kernel runs once per kind of input.
 typedef struct {
@@ -29,7 +28,7 @@ typedef struct {
     int64_t seed;
     const char *outputs;
     cli_inputs inputs; // open if it has a path
-    char *source;
+    cli_source source;
     int64_t sizes[WT_INDEX_COUNT];
     harness_device device;
     harness_kernel kernel;
@@ -49,15 +48,6 @@ static int check_outputs(const cli_arguments *arguments, const char *path) {
     return CLI_OK;
 }
 
-static int read_source(const char *path, char **source) {
-    size_t length = 0;
-    int status = cli_read_file(path, MAX_SOURCE_BYTES, source, &length);
-    if (status == CLI_OK && (length > MAX_SOURCE_BYTES || strlen(*source) != length))
-        return CLI_REFUSE("%s is not HIP source: UTF-8 text of at most %d MiB", path,
-                          MAX_SOURCE_BYTES >> 20);
-    return status;
-}
-
 static int read_request(run_state *run) {
     const cli_arguments *arguments = run->arguments;
     const char *inputs = cli_value(arguments, "inputs"), *source = cli_value(arguments, "source");
@@ -68,7 +58,7 @@ static int read_request(run_state *run) {
     if (status == CLI_OK && run->outputs)
         status = check_outputs(arguments, run->outputs);
     if (status == CLI_OK && source)
-        status = read_source(source, &run->source);
+        status = cli_read_source(arguments, source, &run->source);
     if (status || !inputs)
         return status ? status : cli_exact_sizes(arguments, run->sizes);
     cli_inputs opened;
@@ -100,8 +90,11 @@ static int check_memory(const run_state *run) {
 
 static int set_up_problem(run_state *run) {
     const cli_arguments *arguments = run->arguments;
+    harness_device_request request = arguments->device;
+    if (!request.arch && run->source.target)
+        request.arch = run->source.target->name;
     wt_error error;
-    if (harness_device_open(&arguments->device, &run->device, &error) ||
+    if (harness_device_open(&request, &run->device, &error) ||
         harness_kernel_parse(&run->kernel, &run->device, arguments->file, arguments->text,
                              arguments->length, cli_value(arguments, "kernel"), &error))
         return cli_fail(&error);
@@ -123,7 +116,7 @@ static int load_kernel(run_state *run) {
             hint.size[index] = run->arguments->size.size[index];
     cli_progress("compiling", -1);
     wt_error error;
-    if (harness_kernel_prepare(&run->kernel, &hint, run->source, &error) ||
+    if (harness_kernel_prepare(&run->kernel, &hint, run->source.text, &error) ||
         harness_reserve(&run->problem, &error))
         return cli_fail(&error);
     cli_progress_clear();
@@ -155,9 +148,10 @@ static void report_kernel(run_state *run) {
     else
         printf("\ndevice    GPU %d, %s", device->index, device->info.name);
     printf(" (%s, %d CUs)\n", device->info.target_id, device->cus);
-    printf("plan      %s\n", run->problem.choice.name);
-    printf("compiler  %s%s\n", kernel->binary.compiler,
-           kernel->binary.cache_hit ? " (from the cache)" : "");
+    printf("plan      ");
+    cli_print_plan(&kernel->plan);
+    printf("\ncompiler  %.*s%s\n", cli_compiler_length(kernel->binary.compiler),
+           kernel->binary.compiler, kernel->binary.cache_hit ? " (from the cache)" : "");
     fflush(stdout);
 }
 
@@ -289,7 +283,7 @@ static int run_command(const cli_arguments *arguments) {
     harness_device_close(&run.device);
     if (run.inputs.path)
         tensorfile_close(&run.inputs.file);
-    free(run.source);
+    free(run.source.text);
     return status;
 }
 

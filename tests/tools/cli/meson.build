@@ -3,7 +3,7 @@ cli_test_dep = declare_dependency(
   dependencies: [test_support_dep, jansson_dep, codeobject_dep],
 )
 
-foreach name : ['usage', 'files', 'compile', 'run']
+foreach name : ['usage', 'files', 'compile', 'run', 'source']
   test(
     'cli-' + name,
     executable('test-cli-' + name, 'test_@0@.c'.format(name), dependencies: cli_test_dep),

@@ -1,4 +1,4 @@
-// run on seeded inputs, and on edited sources. test_safetensors.py covers tensor files.
+// run on seeded inputs. test_safetensors.py covers tensor files.
 #include <string.h>
 
 #include "tests/tools/cli/program.h"
@@ -100,7 +100,7 @@ static void bad_requests_name_the_cause(void **state) {
         {GEMM SMALL " --in-place d=a", "same type and indices"},
         {HGEMM SMALL " --in-place d=c --offset d=1", "give --stride and --offset for c"},
         {GEMM SMALL " --source missing.hip", "cannot read missing.hip"},
-        {GEMM SMALL " --source dense.wt", "no comment '// schedule"},
+        {GEMM SMALL " --source dense.wt", "has no entry wtk_gemm_bf16"},
         {GEMM " --inputs missing.st", "missing.st: cannot open it"},
         {GEMM " --inputs dense.wt", "dense.wt: "},
     };
