@@ -92,7 +92,11 @@ wt_status harness_kernel_load(harness_kernel *kernel, const wt_plan *plan, const
         wt_build(device->context, kernel->spec, plan, NULL, source, &kernel->binary, error);
     if (status)
         return status;
-    return wt_prepare_binary(kernel->handle, device->index, plan, &kernel->binary, error);
+    status = wt_prepare_binary(kernel->handle, device->index, plan, &kernel->binary, error);
+    if (status == WT_DEVICE_FAILED && device->sim && *device->sim->last_fault())
+        return WT_FAIL(error, status, "the simulator cannot load the kernel: %s",
+                       device->sim->last_fault());
+    return status;
 }
 
 void harness_kernel_free(harness_kernel *kernel) {

@@ -82,6 +82,12 @@ const char *text_at(const json_t *root, const char *path) {
     return json_string_value(value_at(root, path));
 }
 
+bool flag_at(const json_t *root, const char *path) {
+    if (!json_is_boolean(value_at(root, path)))
+        fail_msg("%s is not true or false", path);
+    return json_is_true(value_at(root, path));
+}
+
 long long integer_at(const json_t *root, const char *path) {
     if (!json_is_integer(value_at(root, path)))
         fail_msg("%s is not an integer", path);

@@ -30,6 +30,7 @@ const json_t *json_of(test_result result);
 // These follow a path such as "record.launches.0.entry", and fail the test if it leads nowhere.
 const json_t *value_at(const json_t *root, const char *path);
 const char *text_at(const json_t *root, const char *path);
+bool flag_at(const json_t *root, const char *path);
 long long integer_at(const json_t *root, const char *path);
 
 #endif

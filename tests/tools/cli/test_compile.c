@@ -65,9 +65,8 @@ static void the_cache_is_filled_listed_and_cleared(void **state) {
 #define OWN "WAVETILE_CACHE_DIR=own wavetile "
     const char *compile = OWN "compile " GEMM " --arch gfx942 --size m=16,n=16 --json";
     assert_contains(succeeds(OWN "cache list").out, "0 entries");
-    assert_true(json_is_false(value_at(json_of(succeeds("%s -o 1.co", compile)), "cache_hit")));
-    assert_true(
-        json_is_true(value_at(json_of(succeeds(NO_COMPILER "%s -o 2.co", compile)), "cache_hit")));
+    assert_false(flag_at(json_of(succeeds("%s -o 1.co", compile)), "cache_hit"));
+    assert_true(flag_at(json_of(succeeds(NO_COMPILER "%s -o 2.co", compile)), "cache_hit"));
     succeeds("cmp 1.co 2.co");
 
     assert_contains(succeeds(OWN "cache list").out, "gemm_bf16");
@@ -96,8 +95,9 @@ static void the_cache_folder_follows_the_environment(void **state) {
 static void a_compiler_that_crashes_is_an_error(void **state) {
     (void)state;
     succeeds("printf '#!/bin/sh\\nkill -SEGV $$\\n' >crash && chmod +x crash");
-    fails("signal", "WAVETILE_CACHE_DIR=empty WAVETILE_COMPILER=clang WAVETILE_CLANG=./crash "
-                    "wavetile compile " GEMM " --arch gfx950 -o never.co");
+    fails("the compiler crashed",
+          "WAVETILE_CACHE_DIR=empty WAVETILE_COMPILER=clang WAVETILE_CLANG=./crash "
+          "wavetile compile " GEMM " --arch gfx950 -o never.co");
     succeeds("test ! -e never.co");
 }
 
