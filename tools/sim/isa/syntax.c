@@ -243,6 +243,7 @@ static bool parse_operand(const char *text, sim_type type, sim_operand *operand)
     operand->negate = !is_negative_number && (skip(&text, "-") || skip(&text, "neg("));
     operand->absolute = skip(&text, "|") || skip(&text, "abs(");
     operand->sign_extend = skip(&text, "sext(");
+    skip(&text, "lit("); // a literal that could have been an inline constant
     operand->kind = SIM_OPERAND_CONSTANT;
     if (skip(&text, "hwreg("))
         return parse_hardware_register(text, &operand->bits);
