@@ -27,7 +27,7 @@ static bool refuse_stages(const wt_plan *plan, wt_location at, wt_diagnostic *di
 }
 
 static bool refuse_waves(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {
-    if (plan->tiling.pipeline == WT_PING_PONG)
+    if (plan->waves <= plan->target->max_waves_per_workgroup)
         return wt_refuse(diagnostic, at,
                          "ping_pong needs two waves on each SIMD, not %d in all; use waves=2x4 or "
                          "waves=4x2",

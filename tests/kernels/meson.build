@@ -1,0 +1,16 @@
+trial = static_library('trial', 'trial.c', dependencies: [test_support_dep, harness_dep])
+foreach name : ['property', 'edges', 'epilogue', 'examples', 'main_loop', 'sharing']
+  test(
+    'kernels-' + name,
+    executable(
+      'test-kernels-' + name,
+      'test_@0@.c'.format(name),
+      link_with: trial,
+      dependencies: [test_support_dep, harness_dep, cc.find_library('m')],
+    ),
+    env: test_env,
+    suite: 'kernels',
+    timeout: 1800,
+    priority: 1,
+  )
+endforeach

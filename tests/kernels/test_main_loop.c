@@ -1,0 +1,100 @@
+// What the compilers make of the main loop, counted from the disassembly.
+#include "tests/kernels/trial.h"
+#include "tools/codeobject/loop.h"
+
+static co_counts count_main_loop(void) {
+    co_error error;
+    co_object *object = co_read(the.kernel.binary.code, the.kernel.binary.code_bytes, &error);
+    assert_non_null(object);
+    co_disassembly *disassembly = co_disassemble(object, &error);
+    assert_non_null(disassembly);
+    co_range loop;
+    assert_true(
+        co_find_main_loop(object, disassembly, co_find_kernel(object, "wtk_unnamed"), &loop));
+    co_counts counts = co_count(object, disassembly, loop);
+    co_disassembly_free(disassembly);
+    co_free(object);
+    return counts;
+}
+
+static void add_row(void *totals, const wtsim_profile_row *row) {
+    ((uint64_t *)totals)[0] += row->in_main_loop * row->lds_cycles;
+    ((uint64_t *)totals)[1] += row->in_main_loop * row->lds_conflict_cycles;
+}
+
+static void profile(void *totals, const wtsim_launch *launch) {
+    the.device.sim->profile_launch(launch, &(uint64_t){0}, 1, add_row, totals);
+}
+
+// By the simulator's own rules for banks, which share nothing with the generator's.
+static uint64_t conflict_cycles(void) {
+    uint64_t totals[2] = {0};
+    trial_sizes(1, 256, 256, 512);
+    must(harness_reserve(&the.problem, &the.error));
+    the.device.sim->intercept_launches(profile, totals);
+    must(harness_launch(&the.problem, NULL, &the.error));
+    the.device.sim->intercept_launches(NULL, NULL);
+    assert_true(totals[0] > 0);
+    return totals[1];
+}
+
+static void open_large(const char *arch, const char *type, int layout) {
+    trial_open(arch, 0,
+               test_format("in a %s[%s]; in b %s[%s]; out d bf16[m,n] = dot(a, b)", type,
+                           layout & 1 ? "k,m" : "m,k", type, layout & 2 ? "k,n" : "n,k"),
+               "m=8192 n=8192 k=8192");
+}
+
+static co_counts expect_clean_loop(void) {
+    co_counts counts = count_main_loop();
+    assert_int_equal(counts.scratch_accesses, 0);
+    assert_true(counts.global_loads.total > 0);
+    assert_int_equal(counts.global_loads.by_bytes[16], counts.global_loads.total);
+    assert_int_equal(conflict_cycles(), 0);
+    return counts;
+}
+
+static void expect_lean_loop(const char *arch, double budget) {
+    open_large(arch, "bf16", 0);
+    co_counts counts = expect_clean_loop();
+    assert_int_equal(counts.lds_reads.by_bytes[16], counts.lds_reads.total);
+    assert_int_equal(counts.direct_to_lds_loads,
+                     the.device.target->direct_to_lds ? counts.global_loads.total : 0);
+    double others = counts.others * 16.0 / counts.full_rate_mfma_cycles;
+    print_message("%s: %.3f other instructions per 16 MFMA cycles\n", arch, others);
+    assert_true(others <= budget);
+}
+
+static void bf16_is_lean_on_gfx942(void **state) {
+    (void)state;
+    expect_lean_loop("gfx942", 0.65);
+}
+
+static void bf16_is_lean_on_gfx950(void **state) {
+    (void)state;
+    expect_lean_loop("gfx950", 1.3);
+}
+
+static void every_layout_and_type_stays_on_the_fast_path(void **state) {
+    (void)state;
+    static const char *const types[] = {"bf16", "i8", "f32", "f64", "f16"};
+    for (const wt_target *target = wt_targets; target < wt_targets + WT_TARGET_COUNT; target++) {
+        for (int i = 0; i < WT_COUNT_OF(types) * 4; i++) {
+            bool sampled = target->id >= WT_GFX942 && i < 8 && i % 4 == 3;
+            if ((!test_long() && !sampled) || (target->id == WT_GFX908 && i / 4 == 3))
+                continue;
+            print_message("%s %s layout %d\n", target->name, types[i / 4], i % 4);
+            open_large(target->name, types[i / 4], i % 4);
+            expect_clean_loop();
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bf16_is_lean_on_gfx942),
+        cmocka_unit_test(bf16_is_lean_on_gfx950),
+        cmocka_unit_test(every_layout_and_type_stays_on_the_fast_path),
+    };
+    return cmocka_run_group_tests(tests, NULL, trial_close);
+}

@@ -1,0 +1,45 @@
+// One kernel on a simulated GPU. Whatever goes wrong fails the running test, with the spec.
+#ifndef WT_TESTS_KERNELS_TRIAL_H
+#define WT_TESTS_KERNELS_TRIAL_H
+
+#include "gen/arithmetic.h"
+#include "tests/support/support.h"
+#include "tools/harness/problem.h"
+
+typedef struct {
+    harness_device device;
+    harness_kernel kernel;
+    harness_problem problem;
+    wt_error error;
+} trial;
+
+// There is one at a time, so opening one closes the last.
+extern trial the;
+
+#define must(call) trial_must((call), __FILE__, __LINE__)
+void trial_must(wt_status status, const char *file, int line);
+
+// `cus` may be 0 for the target's default, and `name` NULL for the only kernel.
+void trial_parse(const char *arch, int cus, const char *text, const char *name);
+
+// Parses, and loads the plan that is best at `hint`, which may be NULL.
+void trial_open(const char *arch, int cus, const char *text, const char *hint);
+void trial_prepare(const char *hint);
+int trial_close(void **state);
+
+// Starts a dense problem.
+void trial_sizes(int64_t batch, int64_t m, int64_t n, int64_t k);
+harness_placement *trial_placement(const char *name);
+void trial_set_scalar(const char *name, double value);
+
+// Elements of the dense tensors. Fill before setting any.
+void trial_set(const char *name, size_t index, double value);
+double trial_get(const char *name, size_t index);
+
+void trial_fill(ref_input_kind kind, uint64_t seed);
+ref_verdict trial_run_and_check(void);
+
+// Fills with small integers, runs, and requires every element to be exact.
+void trial_expect_exact(uint64_t seed);
+
+#endif
