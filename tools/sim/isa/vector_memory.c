@@ -62,7 +62,7 @@ static uint8_t *reach_lds(sim_wave *wave, sim_lds_access *access, uint64_t lane,
     return sim_lds_bytes(wave, lane, address, access->bytes);
 }
 
-// The range check leaves out the scalar offset, and takes each dword of a vector by itself.
+// The range check takes each dword of a vector by itself.
 static uint32_t bytes_in_range(uint64_t offset, uint32_t size, uint64_t limit, bool is_atomic) {
     if (offset + size <= limit)
         return size;
@@ -93,10 +93,12 @@ static bool locate_in_buffer(sim_wave *wave, const sim_instruction *instruction,
                 return false;
             continue;
         }
+        // The scalar offset counts in the range check, whatever LLVM's documentation says.
+        offset = (uint64_t)(uint32_t)offset + scalar_offset;
         uint32_t length = has_index && stride
                               ? (index < records ? size : 0)
                               : bytes_in_range(offset, size, records, sim_is_atomic(instruction));
-        uint64_t address = base + scalar_offset + index * stride + offset;
+        uint64_t address = base + index * stride + offset;
         if (length && !(*bytes = reach_global(wave, instruction, lane, address, length)))
             return false;
         if (length == size || wave->only_locates)
