@@ -40,8 +40,9 @@ def attend(
     """Takes in the keys from `first` to `end`. Each query sees the first `visible` keys."""
     k_tile += first * key_stride
     v_tile += first * key_stride
-    for start in range(first, end, TILE_KEYS):
-        positions = start + tl.arange(0, TILE_KEYS)
+    # Counting from `first` makes Triton 3.6 drop the wrap-around of its LDS buffers' index.
+    for step in range(tl.cdiv(end - first, TILE_KEYS)):
+        positions = first + step * TILE_KEYS + tl.arange(0, TILE_KEYS)
         if MASKED:
             scores = tl.dot(q_values, tl.load(k_tile, positions[None, :] < end, 0.0))
             scores = tl.where(positions[None, :] < visible[:, None], scores, -float("inf"))

@@ -90,7 +90,8 @@ def gemm_cases(arch: str) -> Iterator[tuple[str, Gemm, GemmConfig]]:
                 tile_n=256,
                 tile_k=step,
                 warps=8,
-                kpack=1 if is_gfx950 else 2,
+                # With 8-bit types and kpack=2, Triton 3.6's ping-pong adds products twice.
+                kpack=1 if is_gfx950 or step == 128 else 2,
                 async_copy=is_gfx950,
             ),
         )
