@@ -40,11 +40,13 @@ char *wt_variant_name(const wt_plan *plan) {
     FILE *out = open_memstream(&text, &length);
     if (!out)
         return NULL;
-    wt_fact facts[WT_MAX_FACTS];
-    int count = wt_plan_facts(plan, facts);
-    for (int i = 0; i < count; i++)
-        fprintf(out, "%s%s=%s", i ? " " : "", facts[i].name, facts[i].value);
-    return close_text(out, &text);
+    wt_schedule schedule = wt_plan_schedule(plan);
+    schedule.targets = 0;
+    wt_schedule_print(out, &schedule);
+    if (!close_text(out, &text))
+        return NULL;
+    const char *settings = text + strlen("schedule ");
+    return memmove(text, settings, strlen(settings) + 1);
 }
 
 static bool make_key(build *job) {
@@ -62,6 +64,9 @@ static bool make_key(build *job) {
         return false;
     fprintf(out, "%s %s\n%s\n%s\n%s\n", WAVETILE_VERSION, wt_build_id, job->target_id,
             job->spec->name, job->name);
+    wt_fact facts[WT_MAX_FACTS];
+    for (int i = 0, count = wt_plan_facts(job->plan, facts); i < count; i++)
+        fprintf(out, "%s=%s\n", facts[i].name, facts[i].value);
     for (const char *const *option = wt_compiler_options; *option; option++)
         fprintf(out, "%s\n", *option);
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {

@@ -4,8 +4,8 @@
 
 #include "runtime/internal.h"
 
-// The plan's facts as one line, which the caller frees, or NULL if memory ran out. Two plans of one
-// spec and target are the same variant if these are equal.
+// The settings of the schedule that pins the plan, which the caller frees, or NULL if memory ran
+// out. Two plans of one spec and target are the same variant if these are equal.
 char *wt_variant_name(const wt_plan *plan);
 
 typedef struct {

@@ -142,7 +142,7 @@ typedef struct {
 
 // It stays valid as long as its kernel, and may be copied.
 typedef struct {
-    const char *name; // of the variant, for people to read
+    const char *name; // of the variant: the settings of a schedule that pins it
     size_t workspace_bytes;
     size_t workspace_alignment; // at most 256, so memory from hipMalloc serves
     const void *internal_variant;

@@ -61,6 +61,19 @@ static void the_cache_does_not_steer_the_choice(void **state) {
     rig_close(&one);
 }
 
+static void a_variants_name_pins_it(void **state) {
+    (void)state;
+    rig open, pinned;
+    prepare_all(&open, (const char *[]){DEEP, NULL});
+    const char *name = choice_at(&open, 16, 64, 16384, (wt_problem){0}).name;
+    rig_open(&pinned, (wt_options){0}, test_format("schedule %s\n", name));
+    assert_ok(wt_prepare(pinned.kernel, 0, TALL, &last_error));
+    assert_string_equal(choice_at(&pinned, 4096, 512, 64, (wt_problem){0}).name, name);
+    assert_int_equal(pinned.compiles, 0);
+    rig_close(&open);
+    rig_close(&pinned);
+}
+
 static void the_cheapest_variant_is_chosen(void **state) {
     (void)state;
     rig self;
@@ -203,6 +216,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_order_of_hints_does_not_matter),
         cmocka_unit_test(the_cache_does_not_steer_the_choice),
+        cmocka_unit_test(a_variants_name_pins_it),
         cmocka_unit_test(the_cheapest_variant_is_chosen),
         cmocka_unit_test(a_workspace_is_never_needed_unasked),
         cmocka_unit_test(a_pinned_split_needs_its_workspace),
