@@ -232,13 +232,15 @@ int cli_arguments_parse(const cli_command *command, int argc, char **argv,
         return CLI_OK;
     }
     arguments->json = cli_value(arguments, "json");
-    if (command->shared & CLI_SPEC && (status = name_spec(arguments)))
+    // A launch description takes the place of a spec.
+    bool has_spec = command->shared & CLI_SPEC && !cli_value(arguments, "launch");
+    if (has_spec && (status = name_spec(arguments)))
         return status;
     if (arguments->operand_count > command->max_operands)
         return CLI_REFUSE("'%s' is one argument too many; usage: wavetile %s %s",
                           arguments->operands[command->max_operands], command->name,
                           command->usage);
-    if (command->shared & CLI_SPEC && (status = read_spec(arguments)))
+    if (has_spec && (status = read_spec(arguments)))
         return status;
     return command->shared & (CLI_TARGET | CLI_DEVICE) ? read_target(arguments) : CLI_OK;
 }

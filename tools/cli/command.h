@@ -58,8 +58,8 @@ typedef struct cli_command {
     int (*run)(const cli_arguments *arguments); // returns the exit status
 } cli_command;
 
-extern const cli_command cli_gen, cli_compile, cli_run, cli_explain, cli_launch, cli_cache,
-    cli_doctor;
+extern const cli_command cli_gen, cli_compile, cli_run, cli_explain, cli_bench, cli_launch,
+    cli_cache, cli_doctor;
 
 // `argv[0]` is the command's name. It prints --help itself, and then leaves `command` NULL.
 int cli_arguments_parse(const cli_command *command, int argc, char **argv,

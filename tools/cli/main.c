@@ -11,6 +11,7 @@ static const cli_command *const commands[] = {
     &cli_run,     //
     &cli_explain, //
     &cli_launch,  //
+    &cli_bench,   //
     &cli_cache,   //
     &cli_doctor,  //
     NULL,

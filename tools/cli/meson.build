@@ -1,5 +1,7 @@
 cli_sources = files(
   'arguments.c',
+  'bench.c',
+  'bench_launch.c',
   'cache.c',
   'compile.c',
   'describe.c',
@@ -15,6 +17,7 @@ cli_sources = files(
   'request.c',
   'run.c',
   'source.c',
+  'speed.c',
   'tensors.c',
 )
 cli_deps = [

@@ -87,12 +87,15 @@ static bool copy_in(const foreign_job *job, size_t index, co_error *error) {
     return succeeded(job, code, "write buffer", buffer->name, error);
 }
 
+bool foreign_upload_buffer(const foreign_job *job, size_t index, co_error *error) {
+    const foreign_buffer *buffer = &job->description->buffers[index];
+    return buffer->file ? copy_in(job, index, error) : fill(job, index, buffer->fill, error);
+}
+
 bool foreign_upload(const foreign_job *job, co_error *error) {
-    for (size_t i = 0; i < job->description->buffer_count; i++) {
-        const foreign_buffer *buffer = &job->description->buffers[i];
-        if (!(buffer->file ? copy_in(job, i, error) : fill(job, i, buffer->fill, error)))
+    for (size_t i = 0; i < job->description->buffer_count; i++)
+        if (!foreign_upload_buffer(job, i, error))
             return false;
-    }
     return true;
 }
 

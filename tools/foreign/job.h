@@ -26,6 +26,7 @@ void foreign_release(foreign_job *job);
 
 // Gives each buffer its first contents.
 bool foreign_upload(const foreign_job *job, co_error *error);
+bool foreign_upload_buffer(const foreign_job *job, size_t index, co_error *error);
 
 // Queues one step on the null stream.
 bool foreign_start_step(const foreign_job *job, size_t step, co_error *error);

@@ -4,7 +4,7 @@ library_from_program = '..' / get_option('libdir')
 harness_dep = declare_dependency(
   link_with: static_library(
     'harness',
-    files('buffer.c', 'device.c', 'kernel.c', 'problem.c'),
+    files('bench.c', 'buffer.c', 'device.c', 'kernel.c', 'problem.c'),
     c_args: '-DWAVETILE_LIBRARY_FROM_PROGRAM="@0@"'.format(library_from_program),
     dependencies: [runtime_dep, codeobject_dep, reference_dep],
   ),

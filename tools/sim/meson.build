@@ -43,6 +43,8 @@ sim_core_dep = declare_dependency(
   dependencies: [codeobject_dep, math_dep, threads_dep],
 )
 
+subdir('timing')
+
 sim_library_sources = files(
   'hip/allocations.c',
   'hip/devices.c',
@@ -59,9 +61,9 @@ sim_library_sources = files(
 sim_library = shared_library(
   'wavetile-sim',
   sim_library_sources,
-  dependencies: sim_core_dep,
+  dependencies: sim_timing_dep,
   gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,-Bsymbolic', '-Wl,-z,nodelete'],
   install: true,
 )
-install_headers('wavetile_sim.h')
+install_headers('wavetile_sim.h', 'wavetile_timing.h')

@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "wavetile_timing.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -89,6 +91,10 @@ typedef struct {
     // arithmetic, and reports each of the kernel's instructions in address order.
     bool (*profile_launch)(const wtsim_launch *launch, const uint64_t *workgroups, size_t count,
                            wtsim_profile_callback callback, void *user);
+
+    // Add a launch, or a memset on the current device, to a prediction of time.
+    bool (*predict_launch)(const wtsim_launch *launch, wtsim_timing *timing);
+    void (*predict_clear)(uint64_t bytes, wtsim_timing *timing);
 } wtsim_api;
 
 typedef const wtsim_api *(*wtsim_get_api_function)(void);

@@ -4,6 +4,7 @@
 
 #include "tools/sim/hip/state.h"
 #include "tools/sim/profile.h"
+#include "tools/sim/timing/predict.h"
 
 static bool set_devices(const char *list) {
     HIP_LOCK();
@@ -71,6 +72,12 @@ static void intercept_launches(wtsim_launch_handler handler, void *user) {
     hip.launch_user = user;
 }
 
+static void predict_clear(uint64_t bytes, wtsim_timing *timing) {
+    HIP_LOCK();
+    if (hip_current_device < hip.device_count)
+        timing_add_clear(&timing_committed, hip.devices[hip_current_device].device, bytes, timing);
+}
+
 // The functions that take a launch are called from its handler, which holds the lock.
 
 static void describe_launch(const wtsim_launch *launch, wtsim_launch_info *info) {
@@ -91,6 +98,10 @@ static bool profile_launch(const wtsim_launch *launch, const uint64_t *workgroup
     return false;
 }
 
+static bool predict_launch(const wtsim_launch *launch, wtsim_timing *timing) {
+    return timing_add_launch(launch, timing, &hip.last_fault);
+}
+
 __attribute__((visibility("default"))) const wtsim_api *wtsim_get_api(void) {
     static const wtsim_api api = {
         .size = sizeof api,
@@ -106,6 +117,8 @@ __attribute__((visibility("default"))) const wtsim_api *wtsim_get_api(void) {
         .intercept_launches = intercept_launches,
         .describe_launch = describe_launch,
         .profile_launch = profile_launch,
+        .predict_launch = predict_launch,
+        .predict_clear = predict_clear,
     };
     return &api;
 }

@@ -1,0 +1,21 @@
+sim_timing_dep = declare_dependency(
+  link_with: static_library(
+    'sim-timing',
+    'cost.c',
+    'cu.c',
+    'memory.c',
+    'parameters.c',
+    'predict.c',
+    'record.c',
+    'rounds.c',
+    'sample.c',
+    'sharing.c',
+    'slice.c',
+    'walk.c',
+    c_args: '-ffp-contract=off',
+    dependencies: codeobject_dep,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  dependencies: sim_core_dep,
+)
