@@ -21,13 +21,26 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keeps the descriptions here")
 
 
-def failure(wavetile: str, make: Callable[[], Description], folder: Path) -> str | None:
-    try:
-        command = [wavetile, "launch", str(make().write(folder))]
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
-    except (PeerError, OSError) as error:
-        return f"{error}\n"
+def failure(wavetile: str, path: Path, *options: str) -> str | None:
+    command = [wavetile, "launch", str(path), *options]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     return result.stdout + result.stderr if result.returncode else None
+
+
+def verdict(wavetile: str, make: Callable[[], Description], folder: Path) -> tuple[bool, str]:
+    """Whether the case passes, and what more there is to say."""
+    try:
+        description = make()
+        path = description.write(folder)
+        report = failure(wavetile, path)
+        if not description.known_race:
+            return report is None, report or ""
+        if "LDS race" not in (report or ""):
+            return False, f"its known race was not reported\n{report or ''}"
+        report = failure(wavetile, path, "--skip-check", "races")
+        return report is None, report or f"     but it has a race: {description.known_race}\n"
+    except (PeerError, OSError) as error:
+        return False, f"{error}\n"
 
 
 def run_cases(cases: Cases, options: argparse.Namespace) -> None:
@@ -36,8 +49,10 @@ def run_cases(cases: Cases, options: argparse.Namespace) -> None:
     passed = 0
     for name in names:
         with tempfile.TemporaryDirectory() as scratch:
-            report = failure(options.wavetile, cases[name], Path(options.keep or scratch, name))
-        passed += report is None
-        print(f"ok   {name}\n" if report is None else f"FAIL {name}\n{report}", end="", flush=True)
+            is_ok, more = verdict(
+                options.wavetile, cases[name], Path(options.keep or scratch, name)
+            )
+        passed += is_ok
+        print(f"{'ok  ' if is_ok else 'FAIL'} {name}\n{more}", end="", flush=True)
     print(f"{passed} of {len(names)} cases pass")
     sys.exit(0 if 0 < passed == len(names) else 1)

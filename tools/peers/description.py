@@ -87,6 +87,7 @@ class Description:
     compute_units: int | None = None
     buffers: dict[str, Buffer] = field(default_factory=dict)
     steps: list[Clear | Launch] = field(default_factory=list)
+    known_race: str = ""  # a check must find it, and the results must be right all the same
 
     def write(self, folder: Path) -> Path:
         """Writes launch.json and the files that it names, and returns its path."""

@@ -11,6 +11,7 @@
 enum {
     DEFAULT_INSTRUCTION_LIMIT = 1 << 26,
     SLICE = 1 << 14,      // instructions that a wave runs before the next has its turn
+    EVEN_SLICE = 8,       // the same, when waves are to keep pace
     POLLS_PER_TURN = 256, // after which other workgroups get theirs
 };
 
@@ -119,9 +120,14 @@ void sim_step(sim_wave *wave) {
     }
 }
 
+// Whoever turns the race check off wants what hardware usually gives, where waves keep pace.
+static uint64_t slice_of(const sim_workgroup *group) {
+    return group->observer || group->options->checks & WTSIM_CHECK_LDS_RACES ? SLICE : EVEN_SLICE;
+}
+
 static void run_wave(sim_wave *wave) {
     sim_workgroup *group = wave->group;
-    uint64_t limit = group->options->instruction_limit, end = wave->executed + SLICE;
+    uint64_t limit = group->options->instruction_limit, end = wave->executed + slice_of(group);
     wave->state = SIM_RUNNING;
     while (wave->state == SIM_RUNNING && wave->executed < end) {
         sim_step(wave);
@@ -138,7 +144,7 @@ static void run_wave(sim_wave *wave) {
                  limit);
 }
 
-// Each wave runs as far as it can before the next starts, in an order that the seed changes.
+// Each wave runs its slice before the next starts, in an order that the seed changes.
 static void run_round(sim_workgroup *group) {
     unsigned count = group->launch->waves;
     uint64_t random = group->observer ? 0

@@ -3,7 +3,7 @@ sim_rig_dep = declare_dependency(
   dependencies: [test_support_dep, math_dep, dl_dep],
 )
 
-foreach name : ['expressions', 'gemm']
+foreach name : ['expressions', 'gemm', 'peer_idioms']
   test(
     'sim-' + name,
     executable('test-sim-' + name, 'test_' + name + '.c', dependencies: sim_rig_dep),

@@ -20,6 +20,16 @@ from .rows import Row
 # What one pass of each family's loop takes of k.
 K_STEP = {"bf16": 64, "int8": 128, "fp8_blockscale": 128, "mxfp4": 256}
 
+# Each was confirmed by reading the disassembly; docs/foreign-kernels.md has the addresses.
+KNOWN_RACES = {
+    "hsa/gfx942/i8gemm/I8gemm_bf16_perTokenI8_BpreShuffle_112x256.co": (
+        "its epilogue writes the next rows to LDS with no barrier after reading the last"
+    ),
+    "hsa/gfx950/fmha_v3_fwd/fwd_hd128_bf16_causal.co": (
+        "its second tile loads Q into LDS with no barrier after the first tile reads V there"
+    ),
+}
+
 
 def splits_k(row: Row) -> bool:
     return row.number("split_k", 1) > 1 or row.number("log2_split_k", 0) > 0
@@ -55,6 +65,12 @@ def checked_attention(repository: Repository, row: Row) -> Description:
     return description
 
 
+def checked(repository: Repository, row: Row) -> Description:
+    description = (checked_gemm if row.op == "gemm" else checked_attention)(repository, row)
+    description.known_race = KNOWN_RACES.get(row.code_object, "")
+    return description
+
+
 def distinct_cases(repository: Repository, table: Path) -> Cases:
     """One for each code object and each way through it that the table uses."""
     cases = {}
@@ -64,8 +80,7 @@ def distinct_cases(repository: Repository, table: Path) -> Cases:
         row = Row.parse(cells)
         parts = [row.arch, PurePosixPath(row.code_object).stem, row.commit[:8]]
         parts += ["split"] * splits_k(row) + ["f32"] * (row.extra.get("out") == "f32")
-        check = checked_gemm if row.op == "gemm" else checked_attention
-        cases["-".join(parts)] = partial(check, repository, row)
+        cases["-".join(parts)] = partial(checked, repository, row)
     return dict(sorted(cases.items()))
 
 

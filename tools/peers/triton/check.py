@@ -107,12 +107,13 @@ def gemm_cases(arch: str) -> Iterator[tuple[str, Gemm, GemmConfig]]:
             Gemm(150, 208, 5 * 64 + 16, b_layout=layout),
             GemmConfig(tile_m=64, tile_n=64, stages=3, async_copy=True),
         )
-    if is_gfx950:
-        yield (
-            "f16-three-stage-ping-pong",
-            Gemm(256, 256, 7 * 32, "f16", "f16"),
-            GemmConfig(tile_m=256, tile_n=256, tile_k=32, warps=8, stages=3, async_copy=True),
-        )
+    yield (
+        "f16-ping-pong",
+        Gemm(256, 256, 7 * 32, "f16", "f16"),
+        GemmConfig(
+            tile_m=256, tile_n=256, tile_k=32, warps=8, stages=2 + is_gfx950, async_copy=is_gfx950
+        ),
+    )
 
 
 def attention_cases(arch: str) -> Iterator[tuple[str, Attention, AttentionConfig]]:
