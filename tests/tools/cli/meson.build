@@ -3,11 +3,20 @@ cli_test_dep = declare_dependency(
   dependencies: [test_support_dep, jansson_dep, codeobject_dep],
 )
 
+disguised_simulator = shared_module(
+  'disguised',
+  'disguise.c',
+  include_directories: root_include,
+  link_with: sim_library,
+  override_options: ['b_asneeded=false'],
+  link_args: '-Wl,--no-as-needed',
+)
+
 foreach name : ['usage', 'files', 'compile', 'run', 'source']
   test(
     'cli-' + name,
     executable('test-cli-' + name, 'test_@0@.c'.format(name), dependencies: cli_test_dep),
-    depends: wavetile_program,
+    depends: [wavetile_program, compile_helper, disguised_simulator],
     env: test_env,
     suite: 'cli',
     timeout: 300,
@@ -18,7 +27,7 @@ test(
   'cli-safetensors',
   import('python').find_installation('python3'),
   args: files('test_safetensors.py'),
-  depends: wavetile_program,
+  depends: [wavetile_program, compile_helper, sim_library],
   env: test_env,
   suite: 'cli',
   timeout: 300,

@@ -10,6 +10,9 @@
 #define GEMM "dense.wt --kernel gemm_bf16"
 #define HGEMM "dense.wt --kernel hgemm_nn"
 
+// Before a command, this makes the simulator look like real GPUs.
+#define ON_GPUS "WAVETILE_HIP_LIBRARY=$WAVETILE_TEST_BUILD/tests/tools/cli/libdisguised.so "
+
 // A group set-up for cmocka. After it, test_shell finds `wavetile` on the PATH.
 int enter_scratch_folder(void **state);
 

@@ -47,6 +47,14 @@ static void a_device_is_picked_by_its_number(void **state) {
     is_refused("device 1 has 8", "%s --device 1 --cus 9", run);
 }
 
+static void a_gpu_that_suits_comes_before_the_simulator(void **state) {
+    (void)state;
+    const char *run = ON_GPUS "WAVETILE_SIM_DEVICES=gfx90a,gfx950 wavetile run " GEMM SMALL;
+    assert_contains(succeeds("%s", run).out, "device    GPU 0");
+    assert_contains(succeeds("%s --arch gfx950", run).out, "device    GPU 1");
+    assert_contains(succeeds("%s --arch gfx942", run).out, "simulator (gfx942");
+}
+
 static void progress_shows_on_a_terminal(void **state) {
     (void)state;
     const char *screen = succeeds("script -qec '" RUN GEMM SMALL "' /dev/null").out;
@@ -113,6 +121,7 @@ int main(void) {
         cmocka_unit_test(every_example_is_right_on_every_target),
         cmocka_unit_test(without_a_gpu_it_simulates_gfx942_and_says_so),
         cmocka_unit_test(a_device_is_picked_by_its_number),
+        cmocka_unit_test(a_gpu_that_suits_comes_before_the_simulator),
         cmocka_unit_test(progress_shows_on_a_terminal),
         cmocka_unit_test(tensors_may_lie_anywhere),
         cmocka_unit_test(the_seed_decides_the_inputs),

@@ -83,7 +83,8 @@ static void stray_stores_are_found(void **state) {
     fails("outside the rows of d, at byte 96", RUN " --stride d=49");
     fails("outside the rows of d, at byte 1000046", RUN " --stride d=1000000");
     append("args.out_d[args.m * args.n] = 0");
-    assert_contains(fails("store", RUN).err, " d");
+    fails("global_store", RUN);
+    fails("outside the rows of d, at byte 3102", ON_GPUS RUN " --device 0");
     append("((volatile bf16 *)args.in_b)[args.k] = 0");
     fails("into the input b, at byte 600", RUN " --stride b=304");
 }
