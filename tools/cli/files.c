@@ -22,13 +22,14 @@ int cli_read_file(const char *path, size_t limit, char **text, size_t *length) {
     *text = malloc(limit + 2);
     if (!*text)
         return CLI_FAIL("out of memory");
-    FILE *in = is_standard(path) ? stdin : fopen(path, "rbe");
+    bool from_stdin = is_standard(path);
+    FILE *in = from_stdin ? stdin : fopen(path, "rbe");
     if (!in)
         return CLI_REFUSE("cannot read %s: %s", path, strerror(errno));
     *length = fread(*text, 1, limit + 1, in);
     (*text)[*length] = '\0';
     int status = ferror(in) ? CLI_REFUSE("cannot read %s: %s", path, strerror(errno)) : CLI_OK;
-    if (in != stdin)
+    if (!from_stdin)
         fclose(in);
     return status;
 }

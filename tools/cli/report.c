@@ -63,7 +63,9 @@ int cli_print_json(json_t *value) {
 }
 
 json_t *cli_json_text(const char *text) {
-    json_t *value = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+    json_t *value = json_string(text);
     char *ascii = value ? NULL : strdup(text);
     if (!ascii)
         return value;

@@ -223,7 +223,7 @@ static wt_status check_unchanged(const harness_buffer *buffer, const char *found
 wt_status harness_buffer_read(harness_buffer *buffer, void *dense, wt_error *error) {
     if (!buffer->mirror)
         return WT_OK;
-    char *found = malloc(buffer->mirror_bytes);
+    char *found = calloc(buffer->mirror_bytes, 1);
     if (!found)
         return wt_fail_memory(error);
     wt_status status = transfer(buffer, found, WT_HIP_DEVICE_TO_HOST, error);

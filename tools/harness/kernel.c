@@ -36,9 +36,11 @@ static wt_status pin_to_heading(const harness_kernel *kernel, const char *source
     wt_spec_print(out, "", kernel->spec);
     fprintf(out, "%.*s\n", (int)strcspn(line, ";\r\n"), line);
     wt_diagnostic diagnostic;
-    bool parsed = fclose(out) == 0 ? wt_spec_parse(text, length, NULL, pinned, &diagnostic)
-                                   : wt_out_of_memory(&diagnostic);
+    bool printed = fclose(out) == 0;
+    bool parsed = printed && wt_spec_parse(text, length, NULL, pinned, &diagnostic);
     free(text);
+    if (!printed)
+        return wt_fail_memory(error);
     if (!parsed)
         return WT_FAIL(error, WT_BAD_REQUEST, "in the source's schedule: %s", diagnostic.message);
     return WT_OK;

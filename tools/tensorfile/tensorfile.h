@@ -38,7 +38,7 @@ void tensorfile_close(tensorfile *file);
 const tensorfile_entry *tensorfile_find(const tensorfile *file, const char *name);
 
 // Returns 0 for an unknown type.
-int tensorfile_dtype_bits(const char *dtype);
+int tensorfile_dtype_bits(const char *name);
 
 // Returns false, with errno set, if the stream or the memory gave out.
 bool tensorfile_write(FILE *out, const tensorfile_entry *entries, size_t count);
