@@ -3,6 +3,7 @@
 #include "runtime/interpreter.h"
 #include "tools/cli/describe.h"
 #include "tools/cli/report.h"
+#include "tools/cli/speed.h"
 #include "tools/codeobject/loop.h"
 
 // What one launch of the variant takes from the GPU.
@@ -24,6 +25,8 @@ typedef struct {
     bool has_loop; // in the first launch
     co_range loop;
     co_counts counts;
+    bool has_speed;
+    cli_speed speed;
 } explanation;
 
 static int evaluate_record(const explanation *facts, wt_call *call) {
@@ -81,6 +84,39 @@ static int read_code(explanation *facts) {
         facts->counts = co_count(facts->object, disassembly, facts->loop);
     co_disassembly_free(disassembly);
     return CLI_OK;
+}
+
+static wt_status predict_on(const harness_device *device, explanation *facts, wt_error *error) {
+    const cli_arguments *arguments = facts->arguments;
+    harness_kernel kernel;
+    wt_status status =
+        harness_kernel_parse(&kernel, device, arguments->file, arguments->text, arguments->length,
+                             cli_value(arguments, "kernel"), error);
+    if (status == WT_OK)
+        status =
+            wt_prepare_binary(kernel.handle, device->index, &facts->plan, &facts->binary, error);
+    if (status == WT_OK) {
+        harness_problem problem;
+        harness_problem_init(&problem, &kernel, facts->sizes);
+        status = cli_speed_of_problem(&problem, &facts->speed, error);
+        harness_problem_free(&problem);
+    }
+    harness_kernel_free(&kernel);
+    return status;
+}
+
+// The rest of the explanation stands without it, so a failure is only a warning.
+static void predict_speed(explanation *facts) {
+    cli_progress("timing", -1);
+    harness_device device;
+    wt_error error;
+    if (harness_device_open(&facts->arguments->device, &device, &error) == WT_OK) {
+        facts->has_speed = predict_on(&device, facts, &error) == WT_OK;
+        harness_device_close(&device);
+    }
+    cli_progress_clear();
+    if (!facts->has_speed)
+        cli_warn("the speed cannot be predicted: %s", error.message);
 }
 
 static double others_per_16_cycles(const co_counts *counts) {
@@ -157,6 +193,8 @@ static json_t *describe(const explanation *facts) {
     json_decref(addresses);
     json_object_set_new(result, "main_loop_counts",
                         facts->has_loop ? describe_counts(&facts->counts) : json_null());
+    json_object_set_new(result, "expected",
+                        facts->has_speed ? cli_json_speed(&facts->speed) : json_null());
     return result;
 }
 
@@ -234,6 +272,10 @@ static void print_code(const explanation *facts) {
         print_loop(facts);
     else
         puts("\nmain loop: none; the compiler unrolled it");
+    if (facts->has_speed) {
+        puts("\nexpected speed");
+        cli_print_speed(&facts->speed, ROW);
+    }
 }
 
 static int explain(const cli_arguments *arguments) {
@@ -247,6 +289,8 @@ static int explain(const cli_arguments *arguments) {
     status = cli_build(arguments, &facts.plan, &facts.binary);
     if (status == CLI_OK)
         status = read_code(&facts);
+    if (status == CLI_OK)
+        predict_speed(&facts);
     if (status == CLI_OK && arguments->json)
         status = cli_print_json(describe(&facts));
     else if (status == CLI_OK)
@@ -258,11 +302,12 @@ static int explain(const cli_arguments *arguments) {
 
 const cli_command cli_explain = {
     .name = "explain",
-    .summary = "show a kernel's plan, resources and main loop",
+    .summary = "show a kernel's plan, resources and expected speed",
     .usage = "SPEC --arch TARGET [--size SIZES]",
     .description =
         "Shows what the planner chose, the registers, LDS and occupancy of the compiled\n"
-        "kernel, and what its main loop holds. It needs a compiler, but no GPU.",
+        "kernel, what its main loop holds, and the simulator's prediction of its speed.\n"
+        "It needs a compiler, but no GPU.",
     .example = "wavetile explain docs/examples/dense.wt --kernel gemm_bf16 --arch gfx942",
     .shared = CLI_SPEC | CLI_TARGET,
     .run = explain,

@@ -19,13 +19,24 @@ static void print_message(const char *prefix, const char *message) {
     fflush(stderr);
 }
 
-void cli_print_error(const char *format, ...) {
+static void print_formatted(const char *prefix, const char *format, va_list arguments) {
     char message[8192];
+    vsnprintf(message, sizeof message, format, arguments);
+    print_message(prefix, message);
+}
+
+void cli_print_error(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    print_formatted("wavetile: error: ", format, arguments);
     va_end(arguments);
-    print_message("wavetile: error: ", message);
+}
+
+void cli_warn(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_formatted("wavetile: warning: ", format, arguments);
+    va_end(arguments);
 }
 
 int cli_fail(const wt_error *error) {
@@ -49,7 +60,7 @@ int cli_fail_spec(const cli_arguments *arguments, const wt_diagnostic *diagnosti
 void cli_log(void *unused, wt_log_level level, const char *message) {
     (void)unused;
     if (level >= WT_LOG_WARNING)
-        print_message("wavetile: warning: ", message);
+        cli_warn("%s", message);
 }
 
 int cli_print_json(json_t *value) {

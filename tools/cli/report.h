@@ -13,6 +13,8 @@ void cli_print_error(const char *format, ...) __attribute__((format(printf, 1, 2
 int cli_fail(const wt_error *error);
 int cli_fail_spec(const cli_arguments *arguments, const wt_diagnostic *diagnostic);
 
+void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 // A wt_log_function that prints warnings.
 void cli_log(void *unused, wt_log_level level, const char *message);
 

@@ -32,12 +32,8 @@ static void compare_heading(const wt_spec *spec, const char *path, const char *t
     char *rest = fclose(out) == 0 ? heading : NULL, *line = NULL;
     while ((line = strsep(&rest, "\n")) && strstr(text, line))
         continue;
-    if (line) {
-        char message[1024];
-        snprintf(message, sizeof message,
-                 "%.500s may come from another spec: its heading lacks '%.300s'", path, line);
-        cli_log(NULL, WT_LOG_WARNING, message);
-    }
+    if (line)
+        cli_warn("%s may come from another spec: its heading lacks '%s'", path, line);
     free(heading);
 }
 

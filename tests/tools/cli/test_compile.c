@@ -101,7 +101,7 @@ static void a_compiler_that_crashes_is_an_error(void **state) {
     succeeds("test ! -e never.co");
 }
 
-static void explain_agrees_with_llvm(void **state) {
+static void explain_agrees_with_llvm_and_bench(void **state) {
     (void)state;
     const char *request = GEMM " --arch gfx942 --size m=8192,n=8192,k=8192";
     succeeds("wavetile compile %s -o big.co", request);
@@ -126,12 +126,20 @@ static void explain_agrees_with_llvm(void **state) {
     assert_contains(text, test_format("%lld VGPRs", integer_at(result, "launches.0.vgprs")));
     assert_contains(text, test_format("%lld of 65536 bytes", lds));
     assert_contains(text, "occupancy");
+    double us = json_number_value(value_at(result, "expected.us"));
+    assert_contains(text, test_format("%.1f us, simulated", us));
+    result = json_of(succeeds("wavetile bench %s --device sim --json", request));
+    assert_true(us > 0 && us == json_number_value(value_at(result, "us")));
 }
 
-static void explain_shows_the_plan_even_with_no_compiler(void **state) {
+static void explain_shows_what_it_can_without_its_tools(void **state) {
     (void)state;
     const char *command = "WAVETILE_CACHE_DIR=empty wavetile explain " GEMM " --arch gfx942";
     assert_contains(fails("clang", NO_COMPILER "%s", command).out, "tile");
+    test_result result =
+        succeeds("WAVETILE_SIM_LIBRARY=./none wavetile explain " GEMM " --arch gfx942 --json");
+    assert_contains(result.err, "the speed cannot be predicted");
+    assert_true(json_is_null(value_at(json_of(result), "expected")));
 }
 
 static void doctor_finds_the_tools_and_the_devices(void **state) {
@@ -166,8 +174,8 @@ int main(void) {
         cmocka_unit_test(the_cache_is_filled_listed_and_cleared),
         cmocka_unit_test(the_cache_folder_follows_the_environment),
         cmocka_unit_test(a_compiler_that_crashes_is_an_error),
-        cmocka_unit_test(explain_agrees_with_llvm),
-        cmocka_unit_test(explain_shows_the_plan_even_with_no_compiler),
+        cmocka_unit_test(explain_agrees_with_llvm_and_bench),
+        cmocka_unit_test(explain_shows_what_it_can_without_its_tools),
         cmocka_unit_test(doctor_finds_the_tools_and_the_devices),
         cmocka_unit_test(doctor_says_what_to_install),
     };
