@@ -64,8 +64,8 @@ typedef struct {
     wt_place_map block;              // inside its panel, for transposed writes
     int lds_start, lds_bytes;
     wt_bit_map swizzle;
-    int period_lines, period_k; // the swizzle repeats after these
-    int read_ways, write_ways;  // of bank conflict; 1 is none
+    int swizzled_line, swizzled_k; // the bits that it may read or change
+    int read_ways, write_ways;     // of bank conflict; 1 is none
 } wt_operand;
 
 // In cycles. A CU spends `busy` on each of its workgroups, and none takes less than `alone`.

@@ -35,9 +35,9 @@ static void emit_counts(wt_emitter *e, wt_side side) {
         WT_PRINT(e, ";\n    static constexpr int HALF_FRAGMENTS = %d, HALF_PASSES = %d",
                  operand->half_fragments, operand->half_passes);
     WT_PRINT(e,
-             ";\n    static constexpr int LDS_START = %d, READ_BYTES = %d, PERIOD_LINES = %d, "
-             "PERIOD_K = %d;\n    using Write = %s;\n    using Read = %s;\n",
-             operand->lds_start, operand->read_bytes, operand->period_lines, operand->period_k,
+             ";\n    static constexpr int LDS_START = %d, READ_BYTES = %d, SWIZZLED_LINE = %d, "
+             "SWIZZLED_K = %d;\n    using Write = %s;\n    using Read = %s;\n",
+             operand->lds_start, operand->read_bytes, operand->swizzled_line, operand->swizzled_k,
              operand->staging == WT_TRANSPOSED_WRITES ? "Transposed" : "AsIs",
              operand->staging == WT_TRANSPOSED_READS ? "Transposed" : "AsIs");
 }

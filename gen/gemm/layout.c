@@ -86,9 +86,17 @@ static wt_access write_access(const wt_plan *plan, const wt_operand *operand) {
     return write;
 }
 
-// The least power of two above every bit of the mask.
-static int period_of(int mask) {
-    return mask ? 2 << wt_log2(mask) : 1;
+// A lane's place and a constant have no bits in common, if the waves are a power of two. Otherwise
+// their sum may carry, so every bit that could carry into a swizzled one counts as swizzled.
+static void find_swizzled_bits(const wt_plan *plan, wt_operand *operand) {
+    int row_bytes = wt_lds_row_bytes(plan, operand);
+    int touched = wt_bits_sources(&operand->swizzle) | wt_bits_targets(&operand->swizzle);
+    int rows = touched / row_bytes, in_row = touched % row_bytes / wt_element_bytes(plan);
+    bool by_panel = operand->staging == WT_TRANSPOSED_READS;
+    operand->swizzled_line = by_panel ? in_row : rows;
+    operand->swizzled_k = by_panel ? rows : in_row;
+    if (!wt_is_power_of_two(plan->waves))
+        operand->swizzled_line = by_panel ? operand->panel_lines - 1 : (2 << wt_log2(rows | 1)) - 1;
 }
 
 // Pieces that are written as they come land in order, so only transposed writes can conflict.
@@ -102,13 +110,7 @@ static void solve_swizzle(const wt_plan *plan, wt_operand *operand) {
     operand->swizzle = wt_swizzle_solve(accesses, count, row_bytes);
     operand->read_ways = wt_conflict_ways(&accesses[0], &operand->swizzle);
     operand->write_ways = count > 1 ? wt_conflict_ways(&accesses[1], &operand->swizzle) : 1;
-
-    int touched = wt_bits_sources(&operand->swizzle) | wt_bits_targets(&operand->swizzle);
-    int rows = period_of(touched / row_bytes);
-    int in_row = period_of(touched % row_bytes / wt_element_bytes(plan));
-    bool by_panel = operand->staging == WT_TRANSPOSED_READS;
-    operand->period_lines = by_panel ? operand->panel_lines : rows;
-    operand->period_k = by_panel ? rows : in_row;
+    find_swizzled_bits(plan, operand);
 }
 
 void wt_gemm_lay_out(wt_plan *plan) {

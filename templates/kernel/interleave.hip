@@ -63,7 +63,7 @@ WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
         read(now, 0, 0, i);
 
     WT_ROLLED
-    for (int tiles = a.run.tiles, buffer = 0; tiles > 0; tiles--) {
+    for (int buffer = 0; a.remaining > -TILES_AHEAD;) {
         WT_UNROLL
         for (int slice = 1; slice < SLICES; slice++) {
             constexpr int reading = MFMAS * 3 / 4; // the rest hide the last read's latency

@@ -17,9 +17,13 @@ struct Half {
 
     WT_INLINE void read(const Reader<Op> &reader, int buffer) {
         WT_UNROLL
-        for (int i = 0; i < SLICES * FRAGMENTS; i++)
+        for (int i = 0; i < SLICES * FRAGMENTS; i++) {
+            // Most reads go ahead of the refill. The last ones fill the gaps in its address set-up.
+            if (i > 0 && i == SLICES * FRAGMENTS - 2)
+                pin();
             fragments[i / FRAGMENTS][i % FRAGMENTS] =
                 reader.read(buffer, FIRST + i % FRAGMENTS, i / FRAGMENTS);
+        }
     }
 
     WT_INLINE void refill(Stager<Op> &stager, int buffer) const {
@@ -81,7 +85,7 @@ WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
     if (follows)
         barrier();
     WT_ROLLED
-    for (int tiles = a.run.tiles, buffer = 0; tiles > 0; tiles--) {
+    for (int buffer = 0; a.remaining > -TILES_AHEAD;) {
         a0.read(a_reader, buffer);
         b0.refill(b, buffer);
         take_turn<A0, B1>(sums, a0, b0);

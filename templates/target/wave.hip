@@ -19,7 +19,7 @@ WT_INLINE int lane_index() {
 }
 
 WT_INLINE int wave_index() {
-    const int wave = __builtin_amdgcn_readfirstlane(thread_index() / WAVE_SIZE);
+    const int wave = __builtin_amdgcn_readfirstlane(__builtin_amdgcn_workitem_id_x() / WAVE_SIZE);
     __builtin_assume(wave >= 0 && wave < THREADS / WAVE_SIZE);
     return wave;
 }

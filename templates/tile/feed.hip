@@ -20,7 +20,7 @@ struct Feed {
     const int thread = thread_index();
     u32 offsets[Op::PASSES];
     const Element *next; // the tile being loaded
-    int remaining;       // counting that one
+    int remaining;       // counting that one; it goes below 0 as the pipeline drains
 
     WT_INLINE Feed(Source<Op> source, Run run)
         : source(source), run(run), next(source.start), remaining(run.tiles - 1) {
