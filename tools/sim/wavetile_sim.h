@@ -95,6 +95,9 @@ typedef struct {
     // Add a launch, or a memset on the current device, to a prediction of time.
     bool (*predict_launch)(const wtsim_launch *launch, wtsim_timing *timing);
     void (*predict_clear)(uint64_t bytes, wtsim_timing *timing);
+
+    // 0 uses every core. With 1, a seed gives the same order each time. Or $WAVETILE_SIM_THREADS.
+    void (*set_threads)(unsigned threads);
 } wtsim_api;
 
 typedef const wtsim_api *(*wtsim_get_api_function)(void);

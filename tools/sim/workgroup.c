@@ -94,7 +94,7 @@ static void execute(sim_wave *wave, const sim_instruction *instruction) {
         sim_checks_execute(group->checks, wave, instruction);
     else if (!observer || !observer->skip_mfma || instruction->unit != SIM_UNIT_MFMA)
         instruction->opcode->execute(wave, instruction);
-    if (group->has_fault)
+    if (wave->state == SIM_FAULTED)
         return;
     if (accesses_memory)
         note_access(wave, instruction);
@@ -137,7 +137,7 @@ static void run_wave(sim_wave *wave) {
     }
     group->polls += wave->current->unit == SIM_UNIT_SLEEP;
     limit = limit ? limit : DEFAULT_INSTRUCTION_LIMIT;
-    if (wave->executed > limit && wave->state != SIM_ENDED)
+    if (wave->executed > limit && wave->state != SIM_ENDED && wave->state != SIM_FAULTED)
         sim_fail(wave,
                  "the kernel cannot finish: a wave is still running after %" PRIu64
                  " instructions (WAVETILE_SIM_INSTRUCTION_LIMIT raises this limit)",
@@ -181,6 +181,7 @@ sim_group_state sim_workgroup_run(sim_workgroup *group) {
     group->changed_global_memory = false;
     while (!group->has_fault) {
         run_round(group);
+        group->has_fault |= group->has_symptom;
         unsigned ended = count_waves(group, SIM_ENDED);
         if (group->has_fault)
             break;

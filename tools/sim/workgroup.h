@@ -21,6 +21,7 @@ typedef struct sim_workgroup {
     uint64_t polls;             // sleeps and coherent reads in this turn
     bool changed_global_memory; // in this turn
     bool has_fault, is_dismissed;
+    bool has_symptom; // `fault` holds a report that stands unless this round finds its cause
     sim_fault fault;
 } sim_workgroup;
 

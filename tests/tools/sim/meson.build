@@ -3,7 +3,7 @@ sim_rig_dep = declare_dependency(
   dependencies: [test_support_dep, math_dep, dl_dep],
 )
 
-foreach name : ['expressions', 'gemm', 'peer_idioms']
+foreach name : ['checks', 'expressions', 'gemm', 'hip', 'lanes', 'mfma', 'peer_idioms', 'workgroups']
   test(
     'sim-' + name,
     executable('test-sim-' + name, 'test_' + name + '.c', dependencies: sim_rig_dep),
@@ -12,3 +12,10 @@ foreach name : ['expressions', 'gemm', 'peer_idioms']
     timeout: 120,
   )
 endforeach
+
+test(
+  'sim-tables',
+  executable('test-sim-tables', 'test_tables.c', dependencies: [test_support_dep, sim_core_dep]),
+  env: test_env,
+  suite: 'sim',
+)

@@ -43,18 +43,15 @@ const char *rig_assemble(rig_program program) {
     static unsigned count;
     const char *target = program.target ? program.target : "gfx942";
     const char *path = test_scratch_path(test_format("program-%u", count++));
-    char *code = strdup(program.code), *rest = code, *lines = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&lines, &size);
-    for (unsigned line = 1; rest; line++)
-        fprintf(stream, ".loc 1 %u\n%s\n", line, strsep(&rest, ";"));
-    fclose(stream);
+    char *lines = strdup(program.code);
+    for (char *end = lines; (end = strchr(end, ';'));)
+        *end = '\n';
     const char *text = test_format(
-        ".text\n.file 1 \"test.s\"\n.globl test\n.p2align 8\n.type test,@function\ntest:\n"
+        ".text\n.globl test\n.p2align 8\n.type test,@function\ntest:\n"
         "s_load_dwordx4 s[4:7], s[0:1], 0\nv_lshlrev_b32 v1, 2, v0\ns_waitcnt lgkmcnt(0)\n"
         "s_mov_b64 s[8:9], s[4:5]\ns_mov_b32 s10, %zu\ns_mov_b32 s11, 0x20000\n"
         "s_mov_b64 s[12:13], s[6:7]\ns_mov_b64 s[14:15], s[10:11]\n"
-        "%s\ns_endpgm\n"
+        "# 1 \"test.s\"\n%s\ns_endpgm\n"
         ".rodata\n.p2align 6\n.amdhsa_kernel test\n.amdhsa_user_sgpr_kernarg_segment_ptr 1\n"
         ".amdhsa_group_segment_fixed_size %u\n.amdhsa_private_segment_fixed_size %u\n"
         ".amdhsa_next_free_vgpr 96\n.amdhsa_next_free_sgpr 64\n.amdhsa_float_denorm_mode_32 3\n"
@@ -67,11 +64,11 @@ const char *rig_assemble(rig_program program) {
         "     {.offset: 8, .size: 8, .value_kind: global_buffer}]}\n.end_amdgpu_metadata\n",
         sizeof rig_in, lines, program.lds_bytes, program.scratch_bytes,
         strncmp(target, "gfx908", 6) == 0 ? "" : ".amdhsa_accum_offset 64\n");
-    free(code);
+
     free(lines);
     test_write_file(test_format("%s.s", path), text, strlen(text));
     expect_success(
-        test_shell("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=%.6s -filetype=obj '%s.s' "
+        test_shell("llvm-mc-22 -g -triple=amdgcn-amd-amdhsa -mcpu=%.6s -filetype=obj '%s.s' "
                    "-o '%s.o' && ld.lld-22 -shared '%s.o' -o '%s'",
                    target, path, path, path, path));
     return path;

@@ -74,7 +74,7 @@ void sim_checks_execute(sim_checks *checks, sim_wave *wave, const sim_instructio
     if (wave->state == SIM_FAULTED)
         return;
 
-    bool synchronises = checks->coherence && traits & SIM_COHERENT;
+    bool synchronises = checks->coherence && sim_may_signal(checks->coherence, instruction);
     if (synchronises)
         sim_coherence_lock(checks->coherence);
     instruction->opcode->execute(wave, instruction);

@@ -59,6 +59,12 @@ void sim_coherence_destroy(sim_coherence *coherence) {
     free(coherence);
 }
 
+bool sim_may_signal(const sim_coherence *coherence, const sim_instruction *instruction) {
+    return instruction->traits & SIM_COHERENT ||
+           (coherence->has_one_l2 && instruction->traits & SIM_STORES &&
+            instruction->unit != SIM_UNIT_LDS);
+}
+
 void sim_coherence_lock(sim_coherence *coherence) {
     pthread_mutex_lock(&coherence->lock);
 }

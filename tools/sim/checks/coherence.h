@@ -17,7 +17,10 @@ typedef struct sim_coherence sim_coherence;
 sim_coherence *sim_coherence_create(const sim_launch *launch);
 void sim_coherence_destroy(sim_coherence *coherence);
 
-// Held around a coherent access and its check, so that the clock agrees with memory.
+// Whether it could give or observe a signal.
+bool sim_may_signal(const sim_coherence *coherence, const sim_instruction *instruction);
+
+// Held around such an access and its check, so that the clock agrees with memory.
 void sim_coherence_lock(sim_coherence *coherence);
 void sim_coherence_unlock(sim_coherence *coherence);
 

@@ -163,7 +163,6 @@ static void check_readers(const visit *v, size_t index) {
     SIM_FOR_LANES(reader, shadow->cells[index].readers & ~(1U << v->wave->index)) {
         const sim_counters *counters = &shadow->counters[reader];
         record read = shadow->reads[reader * shadow->count + index];
-        // A write from after the barrier does not overtake a read that was queued before it.
         if (read.number > counters->issued_at_barrier[SIM_QUEUE_LDS])
             report_race(v, index, (unsigned)reader, operation_of(v, read, SIM_QUEUE_LDS));
     }

@@ -1,7 +1,8 @@
 // Who last wrote and read each part of LDS.
 //
-// One wave's access comes before another's only if both then passed a barrier and, for a write,
-// the wave had waited for it. Two accesses race if neither comes first and one of them writes.
+// One wave's write comes before another wave's access only if the writer waited for it and both
+// then passed a barrier. A read needs only the barrier, as kernels proven on hardware assume. Two
+// accesses race if neither comes first and one of them writes.
 #ifndef WT_SIM_LDS_SHADOW_H
 #define WT_SIM_LDS_SHADOW_H
 

@@ -54,6 +54,7 @@ void sim_twin_note_unwritten_read(sim_twin *twin, const sim_wave *wave, uint32_t
     twin->latest_by_wave[wave->index] = twin->latest;
 }
 
+// Only this wave stops for now. If another was about to write those bytes, the cause is a race.
 static void report(const sim_twin *twin, sim_wave *wave, const char *what) {
     const unwritten_read *read = &twin->latest_by_wave[wave->index];
     if (!read->instruction)
@@ -62,6 +63,8 @@ static void report(const sim_twin *twin, sim_wave *wave, const char *what) {
              "%s depends on LDS that was never written; the latest read of such LDS was of address "
              "%u, by wave %u in %s",
              what, read->address, read->wave, sim_describe_instruction(read->instruction).text);
+    wave->group->has_fault = twin->group->has_fault = false;
+    wave->group->has_symptom = true;
 }
 
 static bool same_addresses(const sim_global_access *a, const sim_global_access *b) {

@@ -54,6 +54,11 @@ static void set_instruction_limit(uint64_t instructions) {
     hip.options.instruction_limit = instructions;
 }
 
+static void set_threads(unsigned threads) {
+    HIP_LOCK();
+    hip.options.threads = threads;
+}
+
 static void on_progress(wtsim_progress_callback callback, void *user) {
     HIP_LOCK();
     hip.options.on_progress = callback;
@@ -119,6 +124,7 @@ __attribute__((visibility("default"))) const wtsim_api *wtsim_get_api(void) {
         .profile_launch = profile_launch,
         .predict_launch = predict_launch,
         .predict_clear = predict_clear,
+        .set_threads = set_threads,
     };
     return &api;
 }
