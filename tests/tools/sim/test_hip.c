@@ -15,7 +15,8 @@ enum { WORDS = 4 };
 
 static adder open_adder(const char *target) {
     adder a = {0};
-    assert_hip(hipModuleLoadData(&a.module, test_read_file(rig_compile("api.hip", target, ""), NULL)));
+    assert_hip(
+        hipModuleLoadData(&a.module, test_read_file(rig_compile("api.hip", target, ""), NULL)));
     assert_hip(hipModuleGetFunction(&a.function, a.module, "add"));
     assert_hip(hipMalloc((void **)&a.words, WORDS * sizeof *a.words));
     return a;
@@ -83,7 +84,8 @@ static void modules_streams_and_memory_belong_to_one_device(void **state) {
     hipFunction_t function = NULL;
     assert_hip(hipStreamCreate(&stream));
     assert_hip(hipSetDevice(1));
-    assert_int_equal(hipModuleLoad(&module, rig_compile("api.hip", "gfx90a", "")), hipErrorNoBinaryForGpu);
+    assert_int_equal(hipModuleLoad(&module, rig_compile("api.hip", "gfx90a", "")),
+                     hipErrorNoBinaryForGpu);
     assert_contains(fault(), "is for gfx90a, and device 1 is gfx942");
     adder second = open_adder("gfx942");
     assert_int_equal(add(second, 1, 0, stream), hipErrorInvalidDevice);
@@ -157,10 +159,12 @@ static void every_thread_knows_its_place(void **state) {
         uint32_t *out = NULL;
         assert_hip(hipModuleGetFunction(&a.function, a.module, "identify"));
         assert_hip(hipHostMalloc((void **)&out, sizeof *out * 12 * 105, 0));
-        assert_hip(hipModuleLaunchKernel(a.function, 2, 3, 2, 7, 5, 3, 0, NULL, (void *[]){&out}, NULL));
+        assert_hip(
+            hipModuleLaunchKernel(a.function, 2, 3, 2, 7, 5, 3, 0, NULL, (void *[]){&out}, NULL));
         assert_hip(hipDeviceSynchronize());
         for (uint32_t at = 0, t = 0; at < 12 * 105; t = ++at % 105)
-            assert_int_equal(out[at], at / 105 << 20 | 6 << 12 | t / 35 << 8 | t / 7 % 5 << 4 | t % 7);
+            assert_int_equal(out[at],
+                             at / 105 << 20 | 6 << 12 | t / 35 << 8 | t / 7 % 5 << 4 | t % 7);
         assert_hip(hipHostFree(out));
         close_adder(a);
     }
@@ -188,11 +192,15 @@ static void bad_launches_are_refused(void **state) {
     };
     for (size_t i = 0; i < COUNT(launches); i++) {
         const unsigned *l = launches[i];
-        assert_int_equal(hipModuleLaunchKernel(a.function, l[0], l[1], 1, l[2], 1, 1, l[3], NULL, NULL, extra), l[4]);
+        assert_int_equal(
+            hipModuleLaunchKernel(a.function, l[0], l[1], 1, l[2], 1, 1, l[3], NULL, NULL, extra),
+            l[4]);
     }
     assert_int_equal(word(a, 1), 40);
-    assert_int_equal(hipModuleLaunchKernel(a.function, 1, 1, 1, 1, 1, 1, 0, NULL, extra, extra), hipErrorInvalidValue);
-    assert_int_equal(hipModuleLaunchKernel(a.function, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL), hipErrorInvalidValue);
+    assert_int_equal(hipModuleLaunchKernel(a.function, 1, 1, 1, 1, 1, 1, 0, NULL, extra, extra),
+                     hipErrorInvalidValue);
+    assert_int_equal(hipModuleLaunchKernel(a.function, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL),
+                     hipErrorInvalidValue);
     assert_int_equal(add(a, 1, 0, (hipStream_t)&size), hipErrorInvalidHandle);
     hipFunction_t function = NULL;
     hipModule_t module = NULL;
@@ -259,7 +267,15 @@ static void *allocate(void *result) {
     return NULL;
 }
 
-typedef enum { MALLOC, MALLOC_ELSEWHERE, RELAXED_MALLOC, UNLOAD, MEMSET, SYNCHRONISE, NULL_STREAM } call;
+typedef enum {
+    MALLOC,
+    MALLOC_ELSEWHERE,
+    RELAXED_MALLOC,
+    UNLOAD,
+    MEMSET,
+    SYNCHRONISE,
+    NULL_STREAM
+} call;
 
 static hipError_t make_call(call which, adder a) {
     hipError_t result = hipSuccess;

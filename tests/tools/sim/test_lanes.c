@@ -119,27 +119,33 @@ static uint32_t sum_before(unsigned lane) {
 // All of a list's cases run as one kernel.
 static void check_cases(const char *const *codes, size_t count,
                         void (*expect)(uint32_t *values, unsigned lane)) {
-    const char *code = "global_load_dword v8, v1, s[6:7]; global_load_dword v9, v1, s[6:7] offset:256;" WAIT
-                       "ds_write2st64_b32 v1, v8, v9 offset1:1; v_mov_b32 v10, v1;";
+    const char *code =
+        "global_load_dword v8, v1, s[6:7]; global_load_dword v9, v1, s[6:7] offset:256;" WAIT
+        "ds_write2st64_b32 v1, v8, v9 offset1:1; v_mov_b32 v10, v1;";
     for (size_t i = 0; i < count; i++)
-        code = test_format("%s v_mov_b32 v2, %d; v_mov_b32 v4, v8; v_mov_b32 v5, v9;"
-                           "s_mov_b32 s21, 0x0d0c0701; s_mov_b32 s13, s7; s_mov_b32 s14, s10; %s;" WAIT
-                           "global_store_dword v10, v2, s[4:5]; v_add_u32 v10, 256, v10;",
-                           code, OLD, codes[i]);
+        code =
+            test_format("%s v_mov_b32 v2, %d; v_mov_b32 v4, v8; v_mov_b32 v5, v9;"
+                        "s_mov_b32 s21, 0x0d0c0701; s_mov_b32 s13, s7; s_mov_b32 s14, s10; %s;" WAIT
+                        "global_store_dword v10, v2, s[4:5]; v_add_u32 v10, 256, v10;",
+                        code, OLD, codes[i]);
     for (size_t i = 0; i < RIG_WORDS; i++)
         rig_in[i] = rig_random();
-    assert_string_equal(rig_run((rig_program){"gfx950", code, .lds_bytes = 4096, .scratch_bytes = 16}), "");
+    assert_string_equal(
+        rig_run((rig_program){"gfx950", code, .lds_bytes = 4096, .scratch_bytes = 16}), "");
     for (unsigned lane = 0; lane < 64; lane++) {
         uint32_t values[RIG_WORDS / 64];
         expect(values, lane);
         for (size_t i = 0; i < count; i++)
             if (rig_out[i * 64 + lane] != values[i])
-                fail_msg("%s: lane %u has %#x, not %#x", codes[i], lane, rig_out[i * 64 + lane], values[i]);
+                fail_msg("%s: lane %u has %#x, not %#x", codes[i], lane, rig_out[i * 64 + lane],
+                         values[i]);
     }
 }
 
 #define TEST_OF(name, CASES)                                                                       \
-    static void name##_values(uint32_t *values, unsigned lane) { CASES(VALUE) }                    \
+    static void name##_values(uint32_t *values, unsigned lane) {                                   \
+        CASES(VALUE)                                                                               \
+    }                                                                                              \
     static void name(void **state) {                                                               \
         (void)state;                                                                               \
         static const char *const codes[] = {CASES(CODE)};                                          \
@@ -153,8 +159,12 @@ TEST_OF(loads_stores_and_atomics, MEMORY)
 static void a_16_bit_load_keeps_the_other_half_only_without_ecc(void **state) {
     (void)state;
     rig_in[0] = 0x11112222;
-    assert_string_equal(rig_run((rig_program){"gfx90a:sramecc-",
-        .code = "v_mov_b32 v2, 0x3333; global_load_short_d16_hi v2, v1, s[6:7];" WAIT "global_store_dword v1, v2, s[4:5]"}), "");
+    assert_string_equal(
+        rig_run((rig_program){
+            "gfx90a:sramecc-",
+            .code = "v_mov_b32 v2, 0x3333; global_load_short_d16_hi v2, v1, s[6:7];" WAIT
+                    "global_store_dword v1, v2, s[4:5]"}),
+        "");
     assert_int_equal(rig_out[0], 0x22223333);
 }
 
@@ -163,13 +173,14 @@ static void faults_name_their_cause(void **state) {
     static const struct {
         const char *code, *words;
     } faults[] = {
-        {"v_add_u32 v3, 16132, v1; global_store_dword v3, v0, s[4:5]",
-         "lane 63 writes 4 bytes at"},
+        {"v_add_u32 v3, 16132, v1; global_store_dword v3, v0, s[4:5]", "lane 63 writes 4 bytes at"},
         {"v_add_u32 v3, 16130, v1; global_load_dword v2, v3, s[6:7]",
          "2 bytes past the end of in (16384 bytes)"},
         {"global_load_ubyte v2, v1, s[4:5] offset:-1", "1 bytes before the start of out"},
-        {"s_mov_b32 s14, -1; s_mov_b32 s20, 16384; buffer_load_dword v2, off, s[12:15], s20", "past the end of in"},
-        {"v_mov_b32 v2, 0; v_mov_b32 v3, 0; flat_load_dword v2, v[2:3]", "outside every allocation"},
+        {"s_mov_b32 s14, -1; s_mov_b32 s20, 16384; buffer_load_dword v2, off, s[12:15], s20",
+         "past the end of in"},
+        {"v_mov_b32 v2, 0; v_mov_b32 v3, 0; flat_load_dword v2, v[2:3]",
+         "outside every allocation"},
         {"global_store_dword v1, v0, s[0:1]", "the kernel's arguments, which is read-only"},
         {"ds_read_b64 v[2:3], v1", "LDS address 252, and the workgroup has 256 bytes"},
         {"scratch_load_dword v2, off, off offset:16", "its 0 bytes of scratch"},

@@ -5,7 +5,7 @@
 
 #include "tests/tools/sim/rig.h"
 
-enum { LANES = 64, MAX_ELEMENTS = 32, MAX_K = 128,  MAX_INSTRUCTIONS = 16 };
+enum { LANES = 64, MAX_ELEMENTS = 32, MAX_K = 128, MAX_INSTRUCTIONS = 16 };
 enum { A, B, D, OPERANDS };
 
 // Rows of `in`. Row r is loaded into register v(8 + r).
@@ -20,15 +20,20 @@ typedef struct {
 } format;
 
 static const format formats[] = {
-    {"e4m3", 8, {0, 0x38, 0x40, 0x44}}, {"e5m2", 8, {0, 0x3c, 0x40, 0x42}},
-    {"e2m3", 6, {0, 0x08, 0x10, 0x14}}, {"e3m2", 6, {0, 0x0c, 0x10, 0x12}},
+    {"e4m3", 8, {0, 0x38, 0x40, 0x44}},
+    {"e5m2", 8, {0, 0x3c, 0x40, 0x42}},
+    {"e2m3", 6, {0, 0x08, 0x10, 0x14}},
+    {"e3m2", 6, {0, 0x0c, 0x10, 0x12}},
     {"e2m1", 4, {0, 2, 4, 5}},
-    {"fp8", 8, {0, 0x40, 0x48, 0x4c}}, {"bf8", 8, {0, 0x40, 0x44, 0x46}},
-    {"f16", 16, {0, 0x3c00, 0x4000, 0x4200}}, {"bf16", 16, {0, 0x3f80, 0x4000, 0x4040}},
+    {"fp8", 8, {0, 0x40, 0x48, 0x4c}},
+    {"bf8", 8, {0, 0x40, 0x44, 0x46}},
+    {"f16", 16, {0, 0x3c00, 0x4000, 0x4200}},
+    {"bf16", 16, {0, 0x3f80, 0x4000, 0x4040}},
     {"f32", 32, {0, 0x3f800000, 0x40000000, 0x40400000}},
     {"xf32", 32, {0, 0x3f800000, 0x40000000, 0x40400000}},
     {"f64", 64, {0, 0x3ffULL << 52, 0x400ULL << 52, 0x4008ULL << 48}},
-    {"i8", 8, {0, 1, 2, 3}}, {"i32", 32, {0, 1, 2, 3}},
+    {"i8", 8, {0, 1, 2, 3}},
+    {"i32", 32, {0, 1, 2, 3}},
 };
 
 typedef struct {
@@ -76,19 +81,22 @@ static const char *registers(char file, unsigned first, const layout *l) {
 static const char *assemble(const char *target, const instruction *list, size_t count) {
     const char *code = test_format("s_load_dword s20, s[6:7], %d;", 4 * (RIG_WORDS - 1));
     for (unsigned row = 0; row < ROWS; row++)
-        code = test_format("%s v_add_u32 v3, %u, v1; global_load_dword v%u, v3, s[6:7];", code, row * 256, 8 + row);
+        code = test_format("%s v_add_u32 v3, %u, v1; global_load_dword v%u, v3, s[6:7];", code,
+                           row * 256, 8 + row);
     code = test_format("%s s_waitcnt vmcnt(0) lgkmcnt(0);", code);
     for (unsigned i = 0; i < 16; i++)
         code = test_format("%s v_accvgpr_write_b32 a%u, v%u;", code, i, 8 + first_row[D] + i);
     for (size_t i = 0; i < count; i++) {
         const layout *operands = list[i].operands;
         const char *sums = registers('a', 0, &operands[D]);
-        code = test_format("%s s_cmp_lg_u32 s20, %zu; s_cbranch_scc1 1f; %s %s, %s, %s, %s %s; 1:", code, i,
-                           list[i].name, sums, registers('v', 8, &operands[A]),
+        code = test_format("%s s_cmp_lg_u32 s20, %zu; s_cbranch_scc1 1f; %s %s, %s, %s, %s %s; 1:",
+                           code, i, list[i].name, sums, registers('v', 8, &operands[A]),
                            registers('v', 16, &operands[B]), sums, list[i].modifiers);
     }
     for (unsigned i = 0; i < 16; i++)
-        code = test_format("%s v_accvgpr_read_b32 v2, a%u; global_store_dword v1, v2, s[4:5] offset:%u;", code, i, i * 256);
+        code = test_format(
+            "%s v_accvgpr_read_b32 v2, a%u; global_store_dword v1, v2, s[4:5] offset:%u;", code, i,
+            i * 256);
     return rig_assemble((rig_program){.target = target, .code = code});
 }
 
@@ -109,7 +117,8 @@ static unsigned multiply(const char *code, size_t index, const instruction *in) 
             }
             if (which != D && in->is_scaled) {
                 exponents[which][lane] = (int)(rig_random() % 5) - 2;
-                rig_in[(SCALE_ROW + which) * LANES + lane] = (uint32_t)(127 + exponents[which][lane]) << 8 * (which + 1);
+                rig_in[(SCALE_ROW + which) * LANES + lane] =
+                    (uint32_t)(127 + exponents[which][lane]) << 8 * (which + 1);
             }
         }
     }
@@ -136,8 +145,9 @@ static void check_all(const char *target, instruction *list, size_t count) {
         if (multiply(code, i, &list[i]))
             fail_msg("%s %s is wrong on %s", list[i].name, list[i].modifiers, target);
     // A wrong layout must fail: here neighbouring lanes trade their first element of A.
-for (unsigned lane = 0; lane < LANES; lane++) list[0].operands[A].row[lane][0] ^= 1;
-assert_true(multiply(code, 0, &list[0]) > 0);
+    for (unsigned lane = 0; lane < LANES; lane++)
+        list[0].operands[A].row[lane][0] ^= 1;
+    assert_true(multiply(code, 0, &list[0]) > 0);
 }
 
 static void name_formats(instruction *in) {
@@ -212,16 +222,20 @@ static void gfx950_has_deeper_and_scaled_shapes(void **state) {
         for (size_t i = 0; i < COUNT(plain); i++) {
             instruction *in = memset(&list[count++], 0, sizeof *in);
             unsigned depth = (i == 2 ? 1024 : 512) / edge;
-            snprintf(in->name, sizeof in->name, "v_mfma_%s", test_format(plain[i], edge, edge, depth));
+            snprintf(in->name, sizeof in->name, "v_mfma_%s",
+                     test_format(plain[i], edge, edge, depth));
             name_formats(in);
             describe_deep(in, edge, depth);
         }
         for (unsigned a = 0; a < 5; a++) {
             instruction *in = &list[count++];
             unsigned b = (a * 2 + edge / 16) % 5;
-            *in = (instruction){.operands = {{.format = &formats[a]}, {.format = &formats[b]}, {.format = format_named("f32")}},
+            *in = (instruction){.operands = {{.format = &formats[a]},
+                                             {.format = &formats[b]},
+                                             {.format = format_named("f32")}},
                                 .is_scaled = a != 1};
-            snprintf(in->name, sizeof in->name, "v_mfma_%sf32_%ux%ux%u_f8f6f4", in->is_scaled ? "scale_" : "", edge, edge, 2048 / edge);
+            snprintf(in->name, sizeof in->name, "v_mfma_%sf32_%ux%ux%u_f8f6f4",
+                     in->is_scaled ? "scale_" : "", edge, edge, 2048 / edge);
             snprintf(in->modifiers, sizeof in->modifiers, "%s cbsz:%u blgp:%u",
                      in->is_scaled ? ", v40, v41 op_sel:[1,0,0] op_sel_hi:[0,1,0]" : "", a, b);
             describe_deep(in, edge, 2048 / edge);

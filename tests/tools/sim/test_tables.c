@@ -9,9 +9,11 @@
 
 static void narrow_floats_have_the_published_values(void **state) {
     (void)state;
-    static const char *const names[] = {"e4m3fn,", "e5m2,", "e2m3,", "e3m2,", "e2m1,", "e4m3fnuz,", "e5m2fnuz,", "e8m0,"};
+    static const char *const names[] = {"e4m3fn,", "e5m2,",     "e2m3,",     "e3m2,",
+                                        "e2m1,",   "e4m3fnuz,", "e5m2fnuz,", "e8m0,"};
     unsigned rows = 0;
-    for (const char *line = test_read_file(test_data_path("narrow-floats.csv"), NULL); (line = strchr(line, '\n'));) {
+    for (const char *line = test_read_file(test_data_path("narrow-floats.csv"), NULL);
+         (line = strchr(line, '\n'));) {
         line++;
         for (sim_format format = 0; format < SIM_COUNT(names); format++) {
             if (strncmp(line, names[format], strlen(names[format])) != 0)
@@ -21,7 +23,8 @@ static void narrow_floats_have_the_published_values(void **state) {
             double value = strtod(rest + 1, NULL);
             bool is_scale = format == SIM_COUNT(names) - 1;
             double ours = is_scale ? sim_scale(code) : sim_format_values(format)[code];
-            assert_true(isnan(value) ? isnan(ours) : sim_double_bits(ours) == sim_double_bits(value));
+            assert_true(isnan(value) ? isnan(ours)
+                                     : sim_double_bits(ours) == sim_double_bits(value));
             if (!is_scale && !isnan(value))
                 assert_int_equal(sim_encode(format, value, false), code);
             rows++;
@@ -43,7 +46,8 @@ static void narrowing_rounds_to_even_and_overflows_as_the_format_does(void **sta
     assert_int_equal(sim_encode(SIM_E2M1, 100, false), 7);
 }
 
-static sim_bank_cycles count(co_processor processor, uint32_t bytes, bool writes, uint32_t stride, uint32_t offset) {
+static sim_bank_cycles count(co_processor processor, uint32_t bytes, bool writes, uint32_t stride,
+                             uint32_t offset) {
     sim_lds_access access = {.lanes = UINT64_MAX, .bytes = bytes, .writes = writes};
     for (uint32_t lane = 0; lane < SIM_LANES; lane++)
         access.address[lane] = offset + lane * stride;
@@ -77,7 +81,8 @@ static void phases_and_banks_differ_by_chip_and_direction(void **state) {
         for (int writes = 0; writes < 2; writes++) {
             sim_lds_access access = {.lanes = 1 | 1ULL << other, .bytes = 16, .writes = writes};
             access.address[other] = 128;
-            assert_int_equal(sim_count_bank_cycles(CO_GFX942, &access).conflict_cycles, (other == 4) == writes);
+            assert_int_equal(sim_count_bank_cycles(CO_GFX942, &access).conflict_cycles,
+                             (other == 4) == writes);
         }
     }
 }
@@ -86,7 +91,9 @@ static void occupancy_follows_registers_and_lds(void **state) {
     (void)state;
     static const uint32_t registers[] = {64, 96, 128, 168, 256, 512}, waves[] = {8, 5, 4, 3, 2, 1};
     for (size_t i = 0; i < SIM_COUNT(registers); i++)
-        assert_int_equal(sim_workgroups_per_cu(CO_GFX942, &(co_kernel){.allocated_vgprs = registers[i]}, 4, 0), waves[i]);
+        assert_int_equal(
+            sim_workgroups_per_cu(CO_GFX942, &(co_kernel){.allocated_vgprs = registers[i]}, 4, 0),
+            waves[i]);
     const co_kernel small = {.allocated_vgprs = 8};
     assert_int_equal(sim_workgroups_per_cu(CO_GFX908, &small, 4, 0), 10);
     assert_int_equal(sim_workgroups_per_cu(CO_GFX942, &small, 4, 32769), 1);
