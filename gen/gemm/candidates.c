@@ -16,9 +16,7 @@ static const outline outlines[] = {
     {WT_PING_PONG, {128, 256}, {2, 4}},  {WT_PING_PONG, {192, 192}, {2, 4}},
     {WT_PING_PONG, {192, 128}, {2, 4}},  {WT_PING_PONG, {128, 128}, {2, 4}},
 
-    {WT_INTERLEAVE, {256, 256}, {2, 2}}, {WT_INTERLEAVE, {224, 256}, {2, 2}},
-    {WT_INTERLEAVE, {192, 256}, {2, 2}}, {WT_INTERLEAVE, {192, 192}, {2, 2}},
-    {WT_INTERLEAVE, {128, 256}, {2, 2}}, {WT_INTERLEAVE, {128, 192}, {2, 2}},
+    {WT_INTERLEAVE, {128, 256}, {2, 4}}, {WT_INTERLEAVE, {128, 192}, {2, 2}},
     {WT_INTERLEAVE, {160, 128}, {2, 2}}, {WT_INTERLEAVE, {128, 128}, {2, 2}},
     {WT_INTERLEAVE, {96, 128}, {2, 2}},  {WT_INTERLEAVE, {64, 128}, {2, 2}},
     {WT_INTERLEAVE, {96, 64}, {2, 2}},   {WT_INTERLEAVE, {64, 64}, {2, 2}},
@@ -89,12 +87,19 @@ static bool is_nearer(const search *s, wt_misfit misfit) {
                s->nearest.registers * wt_gemm_register_limit(&s->plan);
 }
 
+// Compilers handle more registers than one file has badly, so only a pinned tile may have them.
+static bool is_cramped(const search *s) {
+    return s->plan.registers > s->plan.target->vector_registers && !pin(s, WT_SET_TILE);
+}
+
 static void try_stages(search *s) {
     int pinned = pin(s, WT_SET_STAGES);
     for (int stages = pinned ? pinned : 1; stages <= (pinned ? pinned : MOST_STAGES_TRIED);
          stages++) {
         s->plan.tiling.stages = stages;
         wt_misfit misfit = wt_gemm_shape(&s->plan);
+        if (misfit == WT_FITS && is_cramped(s))
+            continue;
         if (misfit == WT_FITS) {
             wt_gemm_time(&s->plan);
             try_splits(s);
