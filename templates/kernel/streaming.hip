@@ -9,17 +9,18 @@ constexpr int SLICES = TILE_K / WAVES / SLICE_K; // that a wave has in flight
 template <class Op>
 struct Stream {
     const Source<Op> source;
-    const Place own = Op::reader(0, lane_index());
+    const Place own;
     Fragment fragments[SLICES][Op::FRAGMENTS];
 
-    // Loads the slice that starts at k, with zeros from `depth` on.
-    WT_INLINE void load(int slice, i64 k, i64 depth) {
-        const Window window = window_at(source.at(0, k), k < depth);
-        const bool inside = own.k < (int)smaller<i64>(depth - k, SLICE_K);
+    // Loads one of the slices that start at k. Only `left` elements from there on exist.
+    WT_INLINE void load(int slice, i64 k, int left) {
+        const Window window = window_at(source.at(0, k), true);
+        const bool inside = slice * SLICE_K < left - own.k;
         WT_UNROLL
         for (int i = 0; i < Op::FRAGMENTS; i++) {
             const u32 offset = source.offset({own.line + Op::fragment_line(i), own.k});
-            fragments[slice][i] = bits_as<Fragment>(load_piece(window, inside ? offset : OUTSIDE));
+            fragments[slice][i] = bits_as<Fragment>(
+                load_piece(window, inside ? offset : OUTSIDE, slice * SLICE_K * ELEMENT_BYTES));
         }
     }
 
@@ -65,29 +66,37 @@ WT_INLINE void add_up_waves(Sums &sums) {
 }
 
 WT_INLINE Sums sum_tile(const Arguments &args, const Tile &tile, Span span) {
-    Stream<A> a = {{A::matrix(args, tile.batch), tile.row, tile.rows, span.k}};
-    Stream<B> b = {{B::matrix(args, tile.batch), tile.column, tile.columns, span.k}};
+    const int wave = wave_index(), lane = lane_index();
+    Stream<A> a = {{A::matrix(args, tile.batch), tile.row, tile.rows, span.k}, A::reader(0, lane)};
+    Stream<B> b = {{B::matrix(args, tile.batch), tile.column, tile.columns, span.k},
+                   B::reader(0, lane)};
     const bool by_window = a.source.fits_window() && b.source.fits_window();
     const i64 whole = by_window ? span.depth & -PIECE_ELEMENTS : 0;
-    const int wave = wave_index(), first = wave * SLICES * SLICE_K;
+    const auto load = [&](int slice, i64 k) {
+        const int left = smaller<i64>(whole - k, TILE_K);
+        b.load(slice, k, left);
+        a.load(slice, k, left);
+        pin();
+    };
     Sums sums = {};
 
+    const int first = wave * SLICES * SLICE_K;
     WT_UNROLL
-    for (int slice = 0; slice < SLICES; slice++) {
-        b.load(slice, first + slice * SLICE_K, whole);
-        a.load(slice, first + slice * SLICE_K, whole);
-        pin();
-    }
+    for (int slice = 0; slice < SLICES; slice++)
+        load(slice, first);
     WT_ROLLED
-    for (i64 k = first; k < whole; k += TILE_K) {
+    for (i64 k = first + TILE_K; k < whole; k += TILE_K) {
         WT_UNROLL
         for (int slice = 0; slice < SLICES; slice++) {
             multiply_slice(sums, a, b, slice);
-            b.load(slice, k + TILE_K + slice * SLICE_K, whole);
-            a.load(slice, k + TILE_K + slice * SLICE_K, whole);
-            pin();
+            load(slice, k);
         }
     }
+    WT_UNROLL
+    for (int slice = 0; slice < SLICES; slice++)
+        multiply_slice(sums, a, b, slice);
+
+    // What the last piece of k leaves over, or all of it if the operands do not fit a window.
     WT_ROLLED
     for (i64 k = whole + wave * SLICE_K; k < span.depth; k += WAVES * SLICE_K) {
         a.load_by_element(k, span.depth);

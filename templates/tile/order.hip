@@ -16,6 +16,8 @@ WT_INLINE Tile tile_at(const Arguments &args, u32 batch, u32 down, u32 across) {
 // Counts down a band of tile rows before it steps across, so that a run of tiles is nearly square
 // and shares most of its operands.
 WT_INLINE Tile tile_in_bands(const Arguments &args, u32 batch, u32 index, u32 down, u32 across) {
+    if (down == 1) // two divisions would show in a kernel that takes microseconds
+        return tile_at(args, batch, 0, index);
     const u32 band = index / across / BAND * BAND;
     const u32 height = smaller<u32>(down - band, BAND), in_band = index - band * across;
     return tile_at(args, batch, band + in_band % height, in_band / height);
