@@ -1,4 +1,4 @@
-"""Checks each AITER kernel of a table on the simulator against numpy, at a small size."""
+"""Checks each AITER kernel of a table on the simulator against numpy."""
 
 import argparse
 import dataclasses
@@ -20,6 +20,9 @@ from .rows import Row
 # What one pass of each family's loop takes of k.
 K_STEP = {"bf16": 64, "int8": 128, "fp8_blockscale": 128, "mxfp4": 256}
 
+# The largest m * n * k that is run at full size. Fewer rows cost as much, for B's sake.
+FULL_SIZE_PRODUCTS, FULL_SIZE_ROWS = 2**31, 128
+
 # Each was confirmed by reading the disassembly; docs/foreign-kernels.md has the addresses.
 KNOWN_RACES = {
     "hsa/gfx942/i8gemm/I8gemm_bf16_perTokenI8_BpreShuffle_112x256.co": (
@@ -35,19 +38,23 @@ def splits_k(row: Row) -> bool:
     return row.number("split_k", 1) > 1 or row.number("log2_split_k", 0) > 0
 
 
-def checked_gemm(repository: Repository, row: Row) -> Description:
+def small_gemm(repository: Repository, row: Row) -> Row:
     """Two tiles by two, the lower ones ragged, and enough steps to go round an unrolled loop."""
     kernel = Kernel.find(repository, row)
     splits = 2 if splits_k(row) else 1
-    small = dataclasses.replace(
+    return dataclasses.replace(
         row,
         m=kernel.tile_m + 11,
         n=2 * kernel.tile_n,
         k=(8 * splits - 1) * K_STEP.get(row.dtype, 1),
         extra={**row.extra, "split_k": str(splits), "log2_split_k": str(splits - 1)},
     )
-    description = describe(repository, small)
-    expect_product(small, kernel.is_preshuffled, description.buffers)
+
+
+def checked_gemm(repository: Repository, row: Row) -> Description:
+    description = describe(repository, row)
+    expect_product(row, Kernel.find(repository, row).is_preshuffled, description.buffers)
+    description.known_race = KNOWN_RACES.get(row.code_object, "")
     return description
 
 
@@ -62,25 +69,40 @@ def checked_attention(repository: Repository, row: Row) -> Description:
     else:
         in_f32 = sums_dq_in_f32(row)
         reference.expect_gradients("f32" if in_f32 else "bf16", dq_head_first=in_f32)
-    return description
-
-
-def checked(repository: Repository, row: Row) -> Description:
-    description = (checked_gemm if row.op == "gemm" else checked_attention)(repository, row)
     description.known_race = KNOWN_RACES.get(row.code_object, "")
     return description
+
+
+def checked_small(repository: Repository, row: Row) -> Description:
+    if row.op == "gemm":
+        return checked_gemm(repository, small_gemm(repository, row))
+    return checked_attention(repository, row)
+
+
+def assembly_rows(table: Path) -> dict[int, Row]:
+    return {
+        number: Row.parse(cells)
+        for number, cells in enumerate(read_table(table), 1)
+        if (cells.get("code_object_path_in_repo") or "").endswith(".co")
+    }
+
+
+def full_size_cases(repository: Repository, table: Path) -> Cases:
+    """These show that the launches which are timed compute the whole product."""
+    return {
+        f"row{number}-{row.arch}-{row.dtype}": partial(checked_gemm, repository, row)
+        for number, row in assembly_rows(table).items()
+        if row.op == "gemm" and max(row.m, FULL_SIZE_ROWS) * row.n * row.k <= FULL_SIZE_PRODUCTS
+    }
 
 
 def distinct_cases(repository: Repository, table: Path) -> Cases:
     """One for each code object and each way through it that the table uses."""
     cases = {}
-    for cells in read_table(table):
-        if not (cells.get("code_object_path_in_repo") or "").endswith(".co"):
-            continue
-        row = Row.parse(cells)
+    for row in assembly_rows(table).values():
         parts = [row.arch, PurePosixPath(row.code_object).stem, row.commit[:8]]
         parts += ["split"] * splits_k(row) + ["f32"] * (row.extra.get("out") == "f32")
-        cases["-".join(parts)] = partial(checked, repository, row)
+        cases["-".join(parts)] = partial(checked_small, repository, row)
     return dict(sorted(cases.items()))
 
 
@@ -88,10 +110,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path, metavar="ROWS.csv")
     parser.add_argument("repository", type=Repository, metavar="AITER_DIR")
+    parser.add_argument(
+        "--full-size", action="store_true", help="runs the smaller GEMM rows as they are instead"
+    )
     add_options(parser)
     options = parser.parse_args()
     try:
-        run_cases(distinct_cases(options.repository, options.table), options)
+        find_cases = full_size_cases if options.full_size else distinct_cases
+        run_cases(find_cases(options.repository, options.table), options)
     except PeerError as error:
         sys.exit(f"error: {error}")
 

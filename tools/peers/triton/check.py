@@ -26,6 +26,7 @@ from .scaled_gemm import ScaledGemm, ScaledGemmConfig, describe_scaled_gemm
 
 # Each input type with its output type, and the values in 128 bytes.
 GEMM_TYPES = [("f16", "f16", 64), ("bf16", "bf16", 64), ("i8", "i32", 128), ("fp8", "f32", 128)]
+OLDER_ARCHS = ("gfx908", "gfx90a")
 SCALED_FORMATS = [("e2m1", "e2m1"), ("e4m3", "e4m3"), ("e5m2", "e2m1"), ("e2m1", "e4m3")]
 
 
@@ -75,6 +76,8 @@ def checked_attention(arch: str, shape: Attention, config: AttentionConfig) -> D
 def gemm_cases(arch: str) -> Iterator[tuple[str, Gemm, GemmConfig]]:
     is_gfx950 = arch == "gfx950"
     for element, out, step in GEMM_TYPES:
+        if element == "fp8" and arch in OLDER_ARCHS:
+            continue
         for layout in ("nk", "kn"):
             for edge in (16, 32):
                 yield (
@@ -100,6 +103,8 @@ def gemm_cases(arch: str) -> Iterator[tuple[str, Gemm, GemmConfig]]:
             Gemm(3, 77, 7 * step + 5, element, out),
             GemmConfig(tile_m=16, tile_n=64, tile_k=step, split_k=3, stream_b=True),
         )
+    if arch in OLDER_ARCHS:
+        return
     # Masked direct-to-LDS loads rely on zeros arriving from out of range.
     for layout in ("nk", "kn"):
         yield (
@@ -132,7 +137,7 @@ def attention_cases(arch: str) -> Iterator[tuple[str, Attention, AttentionConfig
 
 def all_cases() -> Cases:
     cases = {}
-    for arch in ("gfx942", "gfx950"):
+    for arch in (*OLDER_ARCHS, "gfx942", "gfx950"):
         for name, gemm, config in gemm_cases(arch):
             cases[f"{arch}-gemm-{name}"] = partial(checked_gemm, arch, gemm, config)
         for name, shape, tiles in attention_cases(arch):

@@ -12,7 +12,7 @@ from ..description import Argument, Launch, PeerError
 
 LANES = 64
 INT32_MAX = 2**31 - 1
-LDS_BYTES = {"gfx90a": 65536, "gfx942": 65536, "gfx950": 163840}
+LDS_BYTES = {"gfx908": 65536, "gfx90a": 65536, "gfx942": 65536, "gfx950": 163840}
 TYPE_BYTES = {"f16": 2, "bf16": 2, "f32": 4, "i32": 4, "i8": 1, "u8": 1, "fp8": 1}
 
 DIVISIBLE = ["tt.divisibility", 16]
