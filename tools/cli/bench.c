@@ -3,14 +3,12 @@
 
 #include "tools/cli/bench_launch.h"
 #include "tools/cli/describe.h"
-#include "tools/cli/files.h"
 #include "tools/cli/operands.h"
 #include "tools/cli/report.h"
+#include "tools/cli/source.h"
 #include "tools/cli/speed.h"
 
 #define ROW "%-10s "
-
-enum { MAX_SOURCE_BYTES = 16 << 20 };
 
 // Takes over `result`, which has the keys that name what was timed.
 static int report(const cli_arguments *arguments, const harness_device *device,
@@ -43,7 +41,9 @@ static int bench_problem(const cli_arguments *arguments, harness_kernel *kernel,
     if (!arguments->json) {
         printf(ROW "%s, ", "kernel", kernel->spec->name);
         cli_print_sizes(kernel->spec, sizes);
-        printf("\n" ROW "%s\n" ROW "%s\n", "plan", problem->choice.name, "compiler",
+        printf("\n" ROW, "plan");
+        cli_print_plan(&kernel->plan);
+        printf("\n" ROW "%.*s\n", "compiler", cli_compiler_length(kernel->binary.compiler),
                kernel->binary.compiler);
     }
     const harness_device *device = kernel->device;
@@ -77,20 +77,22 @@ static int bench_on(const cli_arguments *arguments, const harness_device *device
 static int bench_spec(const cli_arguments *arguments) {
     int64_t sizes[WT_INDEX_COUNT];
     const char *source_path = cli_value(arguments, "source");
-    char *source = NULL;
-    size_t length = 0;
+    cli_source source = {0};
     int status = cli_exact_sizes(arguments, sizes);
     if (status == CLI_OK && source_path)
-        status = cli_read_file(source_path, MAX_SOURCE_BYTES, &source, &length);
+        status = cli_read_source(arguments, source_path, &source);
+    harness_device_request request = arguments->device;
+    if (!request.arch && source.target)
+        request.arch = source.target->name;
     harness_device device;
     wt_error error;
-    if (status == CLI_OK && harness_device_open(&arguments->device, &device, &error)) {
+    if (status == CLI_OK && harness_device_open(&request, &device, &error)) {
         status = cli_fail(&error);
     } else if (status == CLI_OK) {
-        status = bench_on(arguments, &device, sizes, source);
+        status = bench_on(arguments, &device, sizes, source.text);
         harness_device_close(&device);
     }
-    free(source);
+    free(source.text);
     return status;
 }
 

@@ -27,7 +27,7 @@ typedef wt_status (*harness_starter)(void *user, int copy, wt_error *error);
 wt_status harness_predict(const harness_device *device, harness_starter start, void *user,
                           wtsim_timing *timing, wt_error *error);
 
-enum { HARNESS_MAX_COPIES = 64 };
+enum { HARNESS_MAX_COPIES = WTSIM_ROTATED_COPIES };
 
 // How many copies of buffers of this size keep each other out of the caches, when used in turn.
 int harness_copies_for(double bytes);

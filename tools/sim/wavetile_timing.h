@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+// Predictions are of launches that use up to this many copies of their buffers in turn.
+enum { WTSIM_ROTATED_COPIES = 100 };
+
 // What a matrix core does in a cycle, or else what its waves are held up by.
 typedef enum {
     WTSIM_USE_MFMA,

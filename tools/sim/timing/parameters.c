@@ -2,11 +2,6 @@
 
 #include <sys/param.h>
 
-// Published clocks under a dense GEMM, which came with the matrix cores about 90% busy.
-#define MI300X_F16_GHZ 1.08
-#define MI300X_BF16_GHZ 1.15
-#define MI300X_FP8_GHZ 1.1
-
 // Values written here come from published measurements. The rest are fitted.
 const timing_parameters timing_committed = {
     .gfx908 = {.compute_units = 120,
@@ -30,11 +25,10 @@ const timing_parameters timing_committed = {
     .gfx942 = {.compute_units = 304,
                .xcds = 8,
                .peak_ghz = 2.1,
-               .dense_ghz = {[CO_INPUT_F16] = MI300X_F16_GHZ,
-                             [CO_INPUT_BF16] = MI300X_BF16_GHZ,
-                             [CO_INPUT_FP8] = MI300X_FP8_GHZ},
+               .dense_ghz = {[CO_INPUT_F16] = 1.08, [CO_INPUT_BF16] = 1.15, [CO_INPUT_FP8] = 1.11},
                .l1_cycles = 116,
                .l2_cycles = 288,
+               .l2_bytes_per_cycle = 2048,
                .fabric_tbs = 5.8,
                .hbm_tbs = 3.96,
                .mall_bytes = 256 << 20},
@@ -43,6 +37,7 @@ const timing_parameters timing_committed = {
                .peak_ghz = 2.4,
                .l1_cycles = 116,
                .l2_cycles = 288,
+               .l2_bytes_per_cycle = 2048,
                .hbm_tbs = 6.8,
                .mall_bytes = 256 << 20},
     .wide_mfma_power = 638.0 / 560,

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     timing_product gfx908, gfx90a, gfx942, gfx942_80, gfx950;
-    double clock_exponent;   // the clock goes as the matrix cores' load to minus this power
+    double throttling_load;  // the share of cycles with MFMAs above which the clock falls
     double wide_mfma_power;  // that of 32x32 shapes over that of 16x16, for the same work
     double queueing;         // the growth of latency beyond the L2 on a saturated chip
     double shared_wait;      // the part of a miss's latency that those who share the line also wait

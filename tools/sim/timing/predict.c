@@ -61,8 +61,18 @@ static bool was_written(const wtsim_timing *timing, uint64_t address) {
     return false;
 }
 
-// Caches start cold, so each byte comes from HBM once, and from the MALL after that. What an
-// earlier kernel of the sequence wrote is still in the MALL.
+// A benchmark uses its copies of the buffers in turn, and the MALL keeps them if it can hold all.
+static double share_from_hbm(const model *m) {
+    double bytes = 0;
+    for (unsigned i = 0; i < m->sample->streams.count; i++)
+        bytes += (double)m->sample->streams.list[i].bytes;
+    if (m->product.mall_bytes == 0)
+        return 1;
+    return MAX(0, MIN(1, WTSIM_ROTATED_COPIES * bytes / m->product.mall_bytes - 0.5));
+}
+
+// Each byte comes from HBM once, and from the MALL after that. What an earlier kernel of the
+// sequence wrote is still in the MALL.
 static void follow_streams(model *m, const wtsim_timing *earlier) {
     const timing_sample *sample = m->sample;
     const timing_product *product = &m->product;
@@ -73,6 +83,7 @@ static void follow_streams(model *m, const wtsim_timing *earlier) {
         double missing = 1 - sample->sharing[i].shared - sample->sharing[i].kept;
         double cold =
             read * missing > size && product->mall_bytes > 0 ? size / (read * missing) : 1;
+        cold *= share_from_hbm(m);
         if (size < product->mall_bytes && was_written(earlier, sample->streams.list[i].address))
             cold = 0;
         m->reaching[i][TIMING_FABRIC] = missing;
@@ -178,21 +189,24 @@ static bool run_launch(const model *m, double ghz, outcome *total) {
     return true;
 }
 
-// The clock that the power limit allows, if the launch takes this many cycles.
+// The clock that the power limit allows, if the launch takes this many cycles. Past a certain load
+// a cycle's length grows in step with the share of cycles in which the matrix cores work.
 static double allowed_ghz(const model *m, double cycles) {
     const timing_product *product = &m->product;
-    double work = 0, slowness = 0;
-    for (int input = 0; input < CO_INPUT_COUNT; input++) {
-        double ghz = product->dense_ghz[input] > 0 ? product->dense_ghz[input] : product->peak_ghz;
-        work += m->totals.mfma_cycles[input];
-        slowness += m->totals.mfma_cycles[input] / ghz;
-    }
-    if (slowness * product->peak_ghz <= work * (1 + 1e-9))
+    double peak_ns = 1 / product->peak_ghz, busy = 0, extra_ns = 0;
+    for (int input = 0; input < CO_INPUT_COUNT; input++)
+        busy += m->totals.mfma_cycles[input];
+    if (busy == 0)
         return product->peak_ghz;
-    double load = work / (TIMING_SIMDS * product->compute_units * cycles);
-    double wide = 1 + (m->parameters->wide_mfma_power - 1) * m->totals.wide_mfma_cycles / work;
-    return MIN(product->peak_ghz,
-               work / slowness / wide * pow(load, -m->parameters->clock_exponent));
+    double wide = 1 + (m->parameters->wide_mfma_power - 1) * m->totals.wide_mfma_cycles / busy;
+    for (int input = 0; input < CO_INPUT_COUNT; input++)
+        if (product->dense_ghz[input] > 0)
+            extra_ns +=
+                m->totals.mfma_cycles[input] / busy * (wide / product->dense_ghz[input] - peak_ns);
+    double load = busy / (TIMING_SIMDS * product->compute_units * cycles);
+    double onset = m->parameters->throttling_load;
+    return extra_ns > 0 && load > onset ? 1 / (peak_ns + extra_ns * (load - onset) / (1 - onset))
+                                        : product->peak_ghz;
 }
 
 // Waits for memory take fewer cycles at a lower clock, so the two are solved for together, by the
@@ -265,17 +279,17 @@ static void report_main(const model *m, const outcome *out, wtsim_timing *timing
 
 static void report(const model *m, const outcome *out, wtsim_timing *timing) {
     const timing_cu_result *cu = &out->cu;
-    double us = cu->cycles / out->ghz / 1000, full_rate = 0;
+    double us = cu->cycles / out->ghz / 1000, busy = 0;
     for (int input = 0; input < CO_INPUT_COUNT; input++)
-        full_rate += m->totals.mfma_cycles[input] / (TIMING_SIMDS * m->product.compute_units);
+        busy += m->totals.mfma_cycles[input] / (TIMING_SIMDS * m->product.compute_units);
     // The mean CU works less than the one that was simulated, if the last round is partial.
     double running = 0, rounds = 0;
     for (unsigned i = 0; i < m->phase_count; i++) {
         running += m->phases[i].rounds * MIN(1, m->phases[i].running / m->product.compute_units);
         rounds += m->phases[i].rounds;
     }
-    double working = full_rate > 0 && cu->full_rate_mfma_cycles > 0
-                         ? MIN(1, full_rate / cu->full_rate_mfma_cycles)
+    double working = busy > 0 && cu->spent[WTSIM_USE_MFMA] > 0
+                         ? MIN(1, busy / cu->spent[WTSIM_USE_MFMA])
                          : running / rounds;
     for (int use = 0; use < WTSIM_USE_COUNT; use++) {
         double share = use == WTSIM_USE_LAUNCH ? 1 : working;

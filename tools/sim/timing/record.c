@@ -185,10 +185,11 @@ static void on_branch(void *user, sim_wave *wave) {
 static void add_to_totals(timing_totals *totals, co_processor processor, const timing_op *op,
                           double times) {
     if (op->unit == SIM_UNIT_MFMA) {
-        double cycles = times * op->mfma.full_rate_cycles;
+        double cycles = times * op->cycles;
         totals->mfma_cycles[op->mfma.input] += cycles;
         totals->wide_mfma_cycles += op->mfma.is_wide ? cycles : 0;
-        totals->flops += 2 * cycles * co_mfma_peak(processor, op->mfma.input);
+        totals->flops +=
+            2 * times * op->mfma.full_rate_cycles * co_mfma_peak(processor, op->mfma.input);
     } else if (op->unit == SIM_UNIT_VMEM) {
         totals->lines[op->memory.stream] += times * op->memory.new_lines;
         if (op->flags & TIMING_STORES)

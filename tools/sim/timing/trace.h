@@ -54,7 +54,7 @@ typedef struct {
 
 // Totals over a whole workgroup, folded iterations included.
 typedef struct {
-    double mfma_cycles[CO_INPUT_COUNT]; // that the work would take at the full rate
+    double mfma_cycles[CO_INPUT_COUNT]; // for which a matrix core works
     double wide_mfma_cycles;            // those of them in 32x32 shapes
     double flops;
     double lines[TIMING_MAX_STREAMS]; // that are new when read

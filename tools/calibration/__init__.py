@@ -1,0 +1,1 @@
+"""Compares the timing model with measured kernels, and fits its parameters."""
