@@ -104,6 +104,8 @@ def starts(problem: Problem) -> Iterator[GemmConfig]:
         config = deeper if is_gfx950 and is_sensible(problem, deeper) else config
         yield filling(problem, config)
         yield config
+        if problem.m > 512:  # which kpack is better depends on the tile
+            yield replace(filling(problem, config), kpack=1)
     if is_gfx950 and problem.m > 512:
         yield GemmConfig(tile_m=256, tile_n=256, tile_k=32, warps=8, stages=3, async_copy=True)
 
