@@ -47,10 +47,9 @@ static void find_totals(model *m) {
     for (unsigned kind = 0; kind < sample->kind_count; kind++) {
         double selector[TIMING_MAX_KINDS] = {0}, share = 0;
         selector[kind] = 1;
-        for (size_t i = 0; i < sample->probe_count; i++)
-            share += timing_interpolate(sample, selector, sample->probes[i].length);
-        add_totals(&m->totals, share * (double)sample->workgroups / (double)sample->probe_count,
-                   &sample->kinds[kind].totals);
+        for (const timing_probe *p = sample->probes; p < sample->probes + sample->probe_count; p++)
+            share += (double)p->count * timing_interpolate(sample, selector, p->length);
+        add_totals(&m->totals, share, &sample->kinds[kind].totals);
     }
 }
 

@@ -14,12 +14,14 @@ static double duration_of(const timing_sample *sample, const double *durations, 
     return timing_interpolate(sample, durations, sample->probes[*probe].length);
 }
 
-static double mean_duration(const timing_sample *sample, const double *durations, uint64_t end) {
+// Of the workgroups before `end`.
+static double total_duration(const timing_sample *sample, const double *durations, uint64_t end) {
     double sum = 0;
-    size_t count = 0;
-    for (; count < sample->probe_count && sample->probes[count].index < end; count++)
-        sum += timing_interpolate(sample, durations, sample->probes[count].length);
-    return count ? sum / (double)count : 0;
+    for (const timing_probe *p = sample->probes; p < sample->probes + sample->probe_count; p++)
+        if (p->index < end)
+            sum += (double)MIN(p->count, end - p->index) *
+                   timing_interpolate(sample, durations, p->length);
+    return sum;
 }
 
 // `ends` is a heap, with the earliest first.
@@ -72,14 +74,14 @@ unsigned timing_find_phases(const timing_sample *sample, const double *durations
     if (!ends)
         return 0;
     uint64_t rounds = sample->workgroups / places;
-    uint64_t even_rounds = rounds - MIN(rounds, DEALT_ROUNDS), first = even_rounds * places;
+    uint64_t first = (rounds - MIN(rounds, DEALT_ROUNDS)) * places;
     size_t probe = 0;
     for (uint64_t index = first; index < sample->workgroups; index++)
         add_to_earliest(&ends[index % sample->xcds * per_xcd], per_xcd,
                         duration_of(sample, durations, &probe, index));
     qsort(ends, places, sizeof *ends, ascending);
     unsigned count = split(ends, places, phases);
-    phases[0].rounds += (double)even_rounds * mean_duration(sample, durations, first);
+    phases[0].rounds += total_duration(sample, durations, first) / (double)places;
     free(ends);
     return count;
 }

@@ -6,7 +6,7 @@
 #include "tools/sim/timing/parameters.h"
 #include "tools/sim/timing/sharing.h"
 
-enum { MIN_PROBES = 4, MAX_PROBES = 4096, PROBE_EFFORT = 1 << 19 };
+enum { MIN_PROBES = 4, MAX_PROBES = 4096, PROBE_EFFORT = 1 << 20 };
 
 // Workgroups whose lengths are closer than this ratio count as one kind.
 #define DISTINCT 1.05
@@ -35,22 +35,72 @@ static uint64_t golden_step(uint64_t count) {
     }
 }
 
-static bool probe(const sim_launch *launch, timing_sample *sample, sim_fault *fault) {
-    size_t limit = MIN(launch->workgroups, MAX_PROBES);
-    timing_walker *walker = timing_walker_create(launch, false);
-    sample->probes = calloc(limit, sizeof *sample->probes);
-    bool succeeded = (walker && sample->probes) || timing_lacks_memory(fault);
-    uint64_t step = golden_step(launch->workgroups), index = 0, effort = 0;
-    while (succeeded && sample->probe_count < limit &&
-           (sample->probe_count < MIN_PROBES || effort < PROBE_EFFORT)) {
-        timing_walk walk;
-        succeeded = timing_walk_workgroup(walker, index, NULL, &walk, fault);
-        sample->probes[sample->probe_count++] =
-            (timing_probe){index, (double)walk.instructions * walk.scale};
-        effort += walk.effort;
-        index = (index + step) % launch->workgroups;
+static bool are_distinct(double a, double b) {
+    return a > DISTINCT * b || b > DISTINCT * a;
+}
+
+typedef struct {
+    timing_walker *walker;
+    timing_sample *sample;
+    uint64_t effort;
+    sim_fault *fault;
+} prober;
+
+static bool add_probe(prober *p, uint64_t index) {
+    timing_walk walk;
+    if (!timing_walk_workgroup(p->walker, index, NULL, &walk, p->fault))
+        return false;
+    p->sample->probes[p->sample->probe_count++] =
+        (timing_probe){.index = index, .length = (double)walk.instructions * walk.scale};
+    p->effort += walk.effort;
+    return true;
+}
+
+static bool spread_probes(prober *p) {
+    timing_sample *sample = p->sample;
+    uint64_t step = golden_step(sample->workgroups), index = 0;
+    do {
+        if (!add_probe(p, index))
+            return false;
+        index = (index + step) % sample->workgroups;
+    } while (index && sample->probe_count < MAX_PROBES / 2 &&
+             (sample->probe_count < MIN_PROBES || p->effort < PROBE_EFFORT));
+    qsort(sample->probes, sample->probe_count, sizeof *sample->probes, by_index);
+    return true;
+}
+
+// Where long workgroups give way to short ones can decide whether there is another round. So the
+// gaps between unlike probes are halved, from the end of the grid back.
+static bool narrow_probes(prober *p) {
+    timing_sample *sample = p->sample;
+    uint64_t limit = 2 * MAX(p->effort, PROBE_EFFORT);
+    if (sample->probes[sample->probe_count - 1].index + 1 < sample->workgroups &&
+        !add_probe(p, sample->workgroups - 1))
+        return false;
+    for (size_t known = 0; known < sample->probe_count;) {
+        known = sample->probe_count;
+        for (const timing_probe *after = &sample->probes[known - 1];
+             after > sample->probes && p->effort < limit && sample->probe_count < MAX_PROBES;
+             after--) {
+            uint64_t gap = after->index - after[-1].index;
+            if (gap > 1 && are_distinct(after->length, after[-1].length) &&
+                !add_probe(p, after->index - gap / 2))
+                return false;
+        }
+        qsort(sample->probes, sample->probe_count, sizeof *sample->probes, by_index);
     }
-    timing_walker_destroy(walker);
+    return true;
+}
+
+static bool probe(const sim_launch *launch, timing_sample *sample, sim_fault *fault) {
+    prober p = {.walker = timing_walker_create(launch, false), .sample = sample, .fault = fault};
+    sample->probes = calloc(MIN(launch->workgroups, MAX_PROBES), sizeof *sample->probes);
+    bool succeeded = p.walker && sample->probes ? spread_probes(&p) && narrow_probes(&p)
+                                                : timing_lacks_memory(fault);
+    timing_walker_destroy(p.walker);
+    uint64_t end = sample->workgroups;
+    for (size_t i = sample->probe_count; i--; end = sample->probes[i].index)
+        sample->probes[i].count = end - sample->probes[i].index;
     return succeeded;
 }
 
@@ -58,9 +108,9 @@ static bool probe(const sim_launch *launch, timing_sample *sample, sim_fault *fa
 static const timing_probe *find_typical(const timing_sample *sample) {
     double rest = 0;
     for (size_t i = 0; i < sample->probe_count; i++)
-        rest += sample->probes[i].length / 2;
+        rest += sample->probes[i].length * (double)sample->probes[i].count / 2;
     const timing_probe *typical = sample->probes;
-    while ((rest -= typical->length) > 0)
+    while ((rest -= typical->length * (double)typical->count) > 0)
         typical++;
     // Of its like the earliest is the least likely to lie on an edge.
     const timing_probe *earliest = typical;
@@ -78,10 +128,9 @@ static bool record_kinds(const sim_launch *launch, timing_walker *walker, timing
     const timing_probe *candidates[] = {sample->probes, typical,
                                         &sample->probes[sample->probe_count - 1]};
     for (unsigned i = 0; i < TIMING_MAX_KINDS; i++) {
-        double ratio = candidates[i]->length / typical->length;
         if (i == 1)
             sample->typical = sample->kind_count;
-        else if (ratio < DISTINCT && ratio > 1 / DISTINCT)
+        else if (!are_distinct(candidates[i]->length, typical->length))
             continue;
         sample->kind_lengths[sample->kind_count] = candidates[i]->length;
         if (!timing_record(launch, walker, candidates[i]->index, &sample->streams,

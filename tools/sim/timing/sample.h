@@ -10,6 +10,7 @@ enum { TIMING_MAX_KINDS = 3 };
 typedef struct {
     uint64_t index;
     double length;
+    uint64_t count; // it stands for itself and those up to the next probe
 } timing_probe;
 
 // Of the lines that are new to a workgroup, the shares that another on its XCD has asked for.

@@ -70,11 +70,12 @@ static void pass_exec_write(needs *set, const sim_instruction *instruction) {
 // Whether it writes a register that is needed, which it then settles.
 static bool pass_writes(needs *set, const sim_instruction *instruction) {
     bool is_needed = false;
+    bool keeps_lanes = sim_has(instruction, SIM_MOD_DPP) || is_named(instruction, "v_writelane_");
     for (unsigned i = 0; i < instruction->write_count; i++) {
         sim_registers written = instruction->writes[i];
         for (unsigned r = written.first; r < written.first + written.count; r++) {
             is_needed |= has(set->needed, r);
-            if (!has(set->lasting, r))
+            if (!keeps_lanes && !has(set->lasting, r))
                 set->needed[r / 64] &= ~(1ULL << r % 64);
         }
         if (written.first == SIM_EXEC)
@@ -86,8 +87,10 @@ static bool pass_writes(needs *set, const sim_instruction *instruction) {
 // Turns what is needed after the instruction into what is needed before it.
 static bool pass(analysis *a, needs *set, const sim_instruction *instruction) {
     sim_unit unit = instruction->unit;
-    if (instruction->problem || unit == SIM_UNIT_BARRIER || unit == SIM_UNIT_END)
+    if (instruction->problem || unit == SIM_UNIT_END)
         return true;
+    if (unit == SIM_UNIT_BARRIER)
+        return a->with_addresses || a->joins_waves;
     // These reach code or registers that the text does not name.
     if ((unit == SIM_UNIT_BRANCH && !instruction->target) ||
         is_named(instruction, "s_set_gpr_idx")) {
@@ -118,6 +121,7 @@ bool timing_find_slice(const sim_launch *launch, bool with_addresses, timing_sli
     needs *before = calloc(count, sizeof *before);
     uint32_t *gaps = calloc(count, sizeof *gaps);
     for (bool changed = before && gaps; changed;) {
+        bool joined_waves = a.joins_waves;
         changed = false;
         needs set = {0};
         for (size_t i = count - 1; i--;) {
@@ -128,6 +132,7 @@ bool timing_find_slice(const sim_launch *launch, bool with_addresses, timing_sli
             gaps[i] = pass(&a, &set, &code[i]) ? 0 : gaps[i + 1] + 1;
             changed |= merge(&before[i], &set);
         }
+        changed |= a.joins_waves != joined_waves;
     }
     *slice = (timing_slice){gaps, a.joins_waves};
     bool succeeded = before && gaps;
