@@ -48,6 +48,8 @@ gen_headers = files(
   'emit/emit.h',
   'emit/templates.h',
   'functions.h',
+  'gemm/cost.h',
+  'gemm/cost_fitted.def',
   'gemm/gemm.h',
   'generate.h',
   'instructions.h',

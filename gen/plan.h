@@ -68,10 +68,13 @@ typedef struct {
     int read_ways, write_ways;     // of bank conflict; 1 is none
 } wt_operand;
 
-// In cycles. A CU spends `busy` on each of its workgroups, and none takes less than `alone`.
+// For the cost model, in cycles.
 typedef struct {
-    float busy, alone;
-} wt_duration;
+    double busy, alone; // a CU spends `busy` on each k tile, and a workgroup takes at least `alone`
+    double power;       // the MFMAs' cycles in a k tile, weighted by what they draw
+    double tiles_in_flight;
+    double start, epilogue;
+} wt_pace;
 
 typedef struct {
     const wt_target *target;
@@ -88,7 +91,7 @@ typedef struct {
     int band;      // tile rows that the order of tiles goes down before it steps across
     int finish_vector;
 
-    wt_duration k_tile, ends; // one turn of the main loop, and all that comes before and after it
+    wt_pace pace;
 } wt_plan;
 
 static inline bool wt_plan_uses_workspace(const wt_plan *plan) {

@@ -42,8 +42,7 @@ typedef struct {
     bool direct_to_lds;         // 16 bytes a lane, from memory to LDS without registers
     bool transposing_reads;     // of 8-bit and 16-bit elements in LDS
     bool flushes_16_bit_inputs; // the matrix unit reads f16 and bf16 subnormals as 0
-    // For the cost model: the clock under load, and what memory delivers per cycle of it.
-    double gigahertz, memory_bytes_per_cycle;
+    double gigahertz;           // at its peak; the cost model counts these cycles
 } wt_target;
 
 extern const wt_target wt_targets[WT_TARGET_COUNT];

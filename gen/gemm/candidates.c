@@ -1,6 +1,7 @@
 // The tilings that are worth trying. A pinned setting replaces the list that it would come from.
 #include <string.h>
 
+#include "gen/gemm/cost.h"
 #include "gen/gemm/gemm.h"
 
 typedef struct {
@@ -16,13 +17,17 @@ static const outline outlines[] = {
     {WT_PING_PONG, {128, 256}, {2, 4}},  {WT_PING_PONG, {192, 192}, {2, 4}},
     {WT_PING_PONG, {192, 128}, {2, 4}},  {WT_PING_PONG, {128, 128}, {2, 4}},
 
-    {WT_INTERLEAVE, {128, 256}, {2, 4}}, {WT_INTERLEAVE, {128, 192}, {2, 2}},
-    {WT_INTERLEAVE, {160, 128}, {2, 2}}, {WT_INTERLEAVE, {128, 128}, {2, 2}},
-    {WT_INTERLEAVE, {96, 128}, {2, 2}},  {WT_INTERLEAVE, {64, 128}, {2, 2}},
+    {WT_INTERLEAVE, {128, 256}, {2, 4}}, {WT_INTERLEAVE, {128, 128}, {2, 4}},
+    {WT_INTERLEAVE, {96, 128}, {2, 4}},  {WT_INTERLEAVE, {64, 128}, {2, 4}},
+    {WT_INTERLEAVE, {128, 192}, {2, 2}}, {WT_INTERLEAVE, {160, 128}, {2, 2}},
+    {WT_INTERLEAVE, {128, 128}, {2, 2}}, {WT_INTERLEAVE, {96, 128}, {2, 2}},
+    {WT_INTERLEAVE, {96, 96}, {2, 2}},   {WT_INTERLEAVE, {64, 128}, {2, 2}},
     {WT_INTERLEAVE, {96, 64}, {2, 2}},   {WT_INTERLEAVE, {64, 64}, {2, 2}},
     {WT_INTERLEAVE, {32, 64}, {2, 2}},   {WT_INTERLEAVE, {32, 32}, {2, 2}},
-    {WT_INTERLEAVE, {64, 256}, {1, 4}},  {WT_INTERLEAVE, {32, 128}, {1, 4}},
+    {WT_INTERLEAVE, {64, 256}, {1, 4}},  {WT_INTERLEAVE, {80, 64}, {1, 4}},
+    {WT_INTERLEAVE, {48, 64}, {1, 4}},   {WT_INTERLEAVE, {32, 128}, {1, 4}},
     {WT_INTERLEAVE, {16, 128}, {1, 4}},  {WT_INTERLEAVE, {16, 64}, {1, 4}},
+    {WT_INTERLEAVE, {16, 32}, {1, 2}},
 
     {WT_STREAMING, {16, 16}, {1, 4}},    {WT_STREAMING, {16, 16}, {1, 8}},
     {WT_STREAMING, {16, 32}, {1, 4}},    {WT_STREAMING, {16, 32}, {1, 8}},
@@ -101,7 +106,7 @@ static void try_stages(search *s) {
         if (misfit == WT_FITS && is_cramped(s))
             continue;
         if (misfit == WT_FITS) {
-            wt_gemm_time(&s->plan);
+            wt_gemm_pace(&s->plan, &wt_cost_models[s->plan.target->id]);
             try_splits(s);
         } else if (is_nearer(s, misfit)) {
             s->nearest = s->plan;

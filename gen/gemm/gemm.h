@@ -38,9 +38,6 @@ int wt_gemm_register_limit(const wt_plan *plan);
 bool wt_gemm_refuse(const wt_plan *plan, wt_misfit misfit, const wt_schedule *pinned,
                     wt_diagnostic *diagnostic);
 
-// Estimates the durations that wt_plan_cost adds up.
-void wt_gemm_time(wt_plan *plan);
-
 // Lays out lanes and LDS. Only a chosen plan needs it.
 void wt_gemm_lay_out(wt_plan *plan);
 
