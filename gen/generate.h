@@ -26,6 +26,12 @@ bool wt_plan_best(const wt_request *request, wt_plan *plan, wt_diagnostic *diagn
 int wt_plan_variants(const wt_request *request, wt_plan plans[WT_MAX_VARIANTS],
                      wt_diagnostic *diagnostic);
 
+// Up to `most` plans that are worth timing at exactly these sizes, with the default plan first.
+// Returns how many, or 0 for a refusal.
+int wt_plan_shortlist(const wt_spec *spec, const wt_target *target, int cus,
+                      const int64_t sizes[WT_INDEX_COUNT], wt_plan *plans, int most,
+                      wt_diagnostic *diagnostic);
+
 // The cycles that a plan should take at these sizes; an index that the spec lacks has size 1.
 // It is cheap enough to call for each variant at each launch.
 double wt_plan_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus);

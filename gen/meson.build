@@ -19,6 +19,7 @@ gen_sources = files(
   'gemm/refusal.c',
   'gemm/shape.c',
   'instructions.c',
+  'shortlist.c',
   'spec/declarations.c',
   'spec/expression.c',
   'spec/lexer.c',

@@ -12,6 +12,7 @@ static const cli_command *const commands[] = {
     &cli_explain, //
     &cli_launch,  //
     &cli_bench,   //
+    &cli_tune,    //
     &cli_cache,   //
     &cli_doctor,  //
     NULL,

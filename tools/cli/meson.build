@@ -19,6 +19,9 @@ cli_sources = files(
   'source.c',
   'speed.c',
   'tensors.c',
+  'tune.c',
+  'tune_contest.c',
+  'tune_shapes.c',
 )
 cli_deps = [
   foreign_dep,

@@ -1,0 +1,195 @@
+// wavetile tune: finds the fastest plan for each of some problems, and reports it.
+#include <sched.h>
+#include <stdlib.h>
+
+#include "runtime/build.h"
+#include "tools/cli/describe.h"
+#include "tools/cli/report.h"
+#include "tools/cli/tune_contest.h"
+#include "tools/cli/tune_shapes.h"
+
+enum { USUAL_CANDIDATES = 24, MAX_CANDIDATES = 4096, MAX_JOBS = 256 };
+
+typedef struct {
+    const cli_arguments *arguments;
+    int64_t candidates, jobs;
+    tune_shapes shapes;
+    harness_device device;
+    json_t *results; // one per shape
+    bool faulted;    // some plan did not compile, run or pass its check
+} session;
+
+// The report
+
+static const char *source_of_times(const harness_device *device) {
+    return device->sim ? "simulated" : "measured";
+}
+
+static json_t *describe_schedule(const wt_plan *plan) {
+    char *name = wt_variant_name(plan);
+    json_t *text = cli_json_text(name);
+    free(name);
+    return text;
+}
+
+static json_t *describe_candidate(const tune_contest *contest, const tune_candidate *candidate) {
+    const wt_plan *plan = &candidate->plan;
+    const wt_error *failure = &candidate->failure;
+    // clang-format off
+    return json_pack("{so sf so? ss? so?}",
+        "schedule", describe_schedule(plan),
+        "model_cycles", wt_plan_cost(plan, contest->sizes, contest->device->cus),
+        "us", failure->status ? NULL : json_real(candidate->timing.us),
+        "bound", candidate->timing.predicted.main.bound,
+        "error", failure->status ? cli_json_text(failure->message) : NULL);
+    // clang-format on
+}
+
+static json_t *describe_contest(const tune_contest *contest) {
+    const wt_spec *spec = &contest->arguments->spec;
+    json_t *candidates = json_array();
+    for (int i = 0; i < contest->count; i++)
+        json_array_append_new(candidates, describe_candidate(contest, &contest->candidates[i]));
+    // clang-format off
+    return json_pack("{so sb so so? so? so}",
+        "sizes", cli_json_sizes(spec, contest->sizes),
+        "skipped", false,
+        "default", describe_candidate(contest, contest->candidates),
+        "best", contest->winner ? describe_candidate(contest, contest->winner) : NULL,
+        "checked_sizes", contest->winner ? cli_json_sizes(spec, contest->checked_sizes) : NULL,
+        "candidates", candidates);
+    // clang-format on
+}
+
+static void print_candidate(const char *label, const tune_contest *contest,
+                            const tune_candidate *candidate) {
+    char *name = wt_variant_name(&candidate->plan);
+    printf("  %-8s ", label);
+    if (candidate->failure.status)
+        printf("%22s", "failed");
+    else
+        printf("%9.1f us %-9s", candidate->timing.us, source_of_times(contest->device));
+    printf("  %s\n", name ? name : "");
+    free(name);
+}
+
+static void print_contest(const tune_contest *contest) {
+    const wt_spec *spec = &contest->arguments->spec;
+    const tune_candidate *usual = contest->candidates, *winner = contest->winner;
+    cli_print_sizes(spec, contest->sizes);
+    putchar('\n');
+    print_candidate("default", contest, usual);
+    if (!winner)
+        return;
+    print_candidate("best", contest, winner);
+    printf("  the best of %d", contest->count);
+    if (!usual->failure.status)
+        printf(" saves %.1f%%, and", 100 * (1 - winner->timing.us / usual->timing.us));
+    printf(" is right at ");
+    cli_print_sizes(spec, contest->checked_sizes);
+    putchar('\n');
+}
+
+static void report_failures(session *run, const tune_contest *contest) {
+    for (int i = 0; i < contest->count; i++) {
+        const tune_candidate *candidate = &contest->candidates[i];
+        if (!candidate->failure.status)
+            continue;
+        char *name = wt_variant_name(&candidate->plan);
+        cli_print_error("left out the plan %s: %s", name ? name : "", candidate->failure.message);
+        free(name);
+        run->faulted = true;
+    }
+}
+
+// Tuning
+
+static int tune_one(session *run, int number) {
+    char label[48];
+    snprintf(label, sizeof label, "shape %d of %d", number + 1, run->shapes.count);
+    tune_contest contest = {
+        .arguments = run->arguments,
+        .device = &run->device,
+        .sizes = run->shapes.items[number].sizes,
+        .label = label,
+        .most = (int)run->candidates,
+        .jobs = (int)run->jobs,
+    };
+    int status = tune_contest_run(&contest);
+    if (status == CLI_OK) {
+        report_failures(run, &contest);
+        if (run->arguments->json)
+            json_array_append_new(run->results, describe_contest(&contest));
+        else
+            print_contest(&contest);
+        fflush(stdout);
+    }
+    tune_contest_free(&contest);
+    return status;
+}
+
+static int tune_all(session *run) {
+    const cli_arguments *arguments = run->arguments;
+    const harness_device *device = &run->device;
+    const char *name = device->sim ? "simulator" : device->info.name;
+    if (!arguments->json)
+        printf("tuning %s on the %s (%s, %d CUs)\n", arguments->spec.name, name,
+               device->info.target_id, device->cus);
+    int status = CLI_OK;
+    for (int i = 0; i < run->shapes.count && status == CLI_OK; i++)
+        status = tune_one(run, i);
+    // clang-format off
+    if (status == CLI_OK && arguments->json)
+        status = cli_print_json(json_pack("{ss ss si so ss sO}",
+            "kernel", arguments->spec.name,
+            "arch", device->info.target_id,
+            "cus", device->cus,
+            "device", cli_json_text(name),
+            "source", source_of_times(device),
+            "shapes", run->results));
+    // clang-format on
+    return status == CLI_OK && run->faulted ? CLI_FAILED : status;
+}
+
+static int tune(const cli_arguments *arguments) {
+    cpu_set_t cores;
+    session run = {
+        .arguments = arguments,
+        .candidates = USUAL_CANDIDATES,
+        .jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1,
+        .results = json_array(),
+    };
+    int status = cli_integer(arguments, "candidates", 1, MAX_CANDIDATES, &run.candidates);
+    if (status == CLI_OK)
+        status = cli_integer(arguments, "jobs", 1, MAX_JOBS, &run.jobs);
+    if (status == CLI_OK)
+        status = tune_read_shapes(arguments, &run.shapes);
+    wt_error error;
+    if (status == CLI_OK && harness_device_open(&arguments->device, &run.device, &error))
+        status = cli_fail(&error);
+    if (status == CLI_OK)
+        status = tune_all(&run);
+    harness_device_close(&run.device);
+    json_decref(run.results);
+    free(run.shapes.items);
+    return status;
+}
+
+const cli_command cli_tune = {
+    .name = "tune",
+    .summary = "find the fastest plan for given sizes",
+    .usage = "SPEC (--size SIZES | --shapes F.csv) [--arch TARGET]",
+    .description = "Times a shortlist of plans for each shape, on a GPU if there is one and\n"
+                   "otherwise in the simulator, and checks the results of the fastest.",
+    .example = "wavetile tune docs/examples/dense.wt --kernel gemm_bf16 --arch gfx942 \\\n"
+               "    --size m=16,n=1024,k=1024 --candidates 4",
+    .shared = CLI_SPEC | CLI_DEVICE,
+    .options =
+        (const cli_option[]){
+            {"shapes", 0, "F.csv", "a table with the columns m, n, k and perhaps batch"},
+            {"candidates", 0, "N", "plans to time for each shape (default: 24)"},
+            {"jobs", 'j', "N", "compilers at once (default: one for each core)"},
+            {0},
+        },
+    .run = tune,
+};

@@ -1,0 +1,192 @@
+#include "tools/cli/tune_contest.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gen/arithmetic.h"
+#include "tools/cli/report.h"
+
+// The simulator checks a problem whole if it has at most this many products, padding included.
+static const double QUICK_PRODUCTS = 3e8;
+
+// The reference computes a sample of a larger output.
+enum { MOST_CHECKED_ELEMENTS = 1 << 20 };
+
+static void show_progress(const tune_contest *contest, const char *step, double fraction) {
+    char line[128];
+    snprintf(line, sizeof line, "%s: %s", contest->label, step);
+    cli_progress(line, fraction);
+}
+
+// Compiling
+
+typedef struct {
+    tune_contest *contest;
+    atomic_int next;
+} queue;
+
+static bool compile_next(queue *all) {
+    tune_contest *contest = all->contest;
+    int number = all->next++;
+    if (number >= contest->count)
+        return false;
+    tune_candidate *candidate = &contest->candidates[number];
+    wt_error error;
+    if (wt_build(contest->device->context, &contest->arguments->spec, &candidate->plan, NULL, NULL,
+                 &candidate->binary, &error))
+        candidate->failure = error;
+    return true;
+}
+
+static void *compile_rest(void *all) {
+    while (compile_next(all))
+        continue;
+    return NULL;
+}
+
+// The first is compiled alone, so that a missing compiler is found and reported once.
+static int compile_all(tune_contest *contest) {
+    queue all = {.contest = contest};
+    show_progress(contest, "compiling", 0);
+    compile_next(&all);
+    if (contest->candidates->failure.status == WT_NO_COMPILER)
+        return cli_fail(&contest->candidates->failure);
+
+    int helpers = wt_min(contest->jobs, contest->count) - 1, started = 0;
+    pthread_t *threads = calloc((size_t)helpers + 1, sizeof *threads);
+    if (!threads)
+        return CLI_FAIL("out of memory");
+    while (started < helpers && pthread_create(&threads[started], NULL, compile_rest, &all) == 0)
+        started++;
+    while (compile_next(&all))
+        show_progress(contest, "compiling",
+                      (double)wt_min(all.next, contest->count) / contest->count);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+    free(threads);
+    return CLI_OK;
+}
+
+// Timing and checking
+
+typedef wt_status (*trial)(harness_problem *problem, tune_candidate *candidate, wt_error *error);
+
+// Each trial has a kernel of its own, so that no other variant can be selected.
+static void put_to(trial test, const tune_contest *contest, tune_candidate *candidate,
+                   const int64_t sizes[WT_INDEX_COUNT]) {
+    const cli_arguments *arguments = contest->arguments;
+    harness_kernel kernel;
+    wt_error error;
+    wt_status status =
+        harness_kernel_parse(&kernel, contest->device, arguments->file, arguments->text,
+                             arguments->length, cli_value(arguments, "kernel"), &error);
+    if (status == WT_OK)
+        status = wt_prepare_binary(kernel.handle, contest->device->index, &candidate->plan,
+                                   &candidate->binary, &error);
+    if (status == WT_OK) {
+        harness_problem problem;
+        harness_problem_init(&problem, &kernel, sizes);
+        status = test(&problem, candidate, &error);
+        harness_problem_free(&problem);
+    }
+    harness_kernel_free(&kernel);
+    if (status)
+        candidate->failure = error;
+}
+
+static wt_status take_time(harness_problem *problem, tune_candidate *candidate, wt_error *error) {
+    return harness_bench(problem, &candidate->timing, error);
+}
+
+// Small integers sum exactly, so one missing product shows.
+static wt_status check_results(harness_problem *problem, tune_candidate *candidate,
+                               wt_error *error) {
+    (void)candidate;
+    if (problem->values.max_checked > MOST_CHECKED_ELEMENTS)
+        problem->values.max_checked = MOST_CHECKED_ELEMENTS;
+    wt_status status = harness_fill(problem, REF_SMALL_INTEGERS, 1, error);
+    if (status == WT_OK)
+        status = harness_run(problem, error);
+    return status ? status : harness_check(problem, NULL, NULL, error);
+}
+
+// Whole tiles and a ragged one. It keeps the size's remainder by 16, which picks a kernel's path.
+static int64_t reduced(int64_t size, int tile, int tiles) {
+    int64_t small = wt_round_up(tile * tiles, 16) + 16 + size % 16;
+    return small < size ? small : size;
+}
+
+static void choose_checked_sizes(tune_contest *contest, const wt_plan *plan) {
+    const wt_tiling *tiling = &plan->tiling;
+    const int64_t *sizes = contest->sizes;
+    int64_t small[WT_INDEX_COUNT] = {[WT_BATCH] = sizes[WT_BATCH] > 1 ? 2 : 1};
+    // Each part of k goes round the ring of stages, and Stream-K has enough to share.
+    int k_tiles = tiling->stream_k ? 16 : tiling->split_k * (tiling->stages + 2);
+    small[WT_K] = reduced(sizes[WT_K], tiling->tile_k, k_tiles);
+    double products = (double)sizes[WT_BATCH] * ((double)sizes[WT_K] + tiling->tile_k);
+    for (int side = 0; side < WT_SIDES; side++) {
+        wt_index index = plan->gemm.index[side];
+        small[index] = reduced(sizes[index], tiling->tile[side], 1);
+        products *= (double)sizes[index] + tiling->tile[side];
+    }
+    bool whole = !contest->device->sim || products <= QUICK_PRODUCTS;
+    for (int index = 0; index < WT_INDEX_COUNT; index++)
+        contest->checked_sizes[index] =
+            whole || contest->arguments->spec.fixed.size[index].given ? sizes[index] : small[index];
+}
+
+// A tie goes to the earlier one, and so to the default plan.
+static tune_candidate *fastest(const tune_contest *contest) {
+    tune_candidate *best = NULL;
+    for (tune_candidate *each = contest->candidates; each < contest->candidates + contest->count;
+         each++)
+        if (!each->failure.status && (!best || each->timing.us < best->timing.us))
+            best = each;
+    return best;
+}
+
+static int make_shortlist(tune_contest *contest) {
+    const harness_device *device = contest->device;
+    wt_plan *plans = calloc((size_t)contest->most, sizeof *plans);
+    contest->candidates = calloc((size_t)contest->most, sizeof *contest->candidates);
+    wt_diagnostic diagnostic;
+    if (plans && contest->candidates)
+        contest->count = wt_plan_shortlist(&contest->arguments->spec, device->target, device->cus,
+                                           contest->sizes, plans, contest->most, &diagnostic);
+    else
+        wt_out_of_memory(&diagnostic);
+    for (int i = 0; i < contest->count; i++)
+        contest->candidates[i].plan = plans[i];
+    free(plans);
+    return contest->count ? CLI_OK : cli_fail_spec(contest->arguments, &diagnostic);
+}
+
+int tune_contest_run(tune_contest *contest) {
+    int status = make_shortlist(contest);
+    if (status == CLI_OK)
+        status = compile_all(contest);
+    if (status)
+        return status;
+    // One at a time, and after the compilers have ended, so that nothing disturbs a measurement.
+    for (int i = 0; i < contest->count; i++) {
+        show_progress(contest, "timing", (double)i / contest->count);
+        if (!contest->candidates[i].failure.status)
+            put_to(take_time, contest, &contest->candidates[i], contest->sizes);
+    }
+    for (tune_candidate *best; !contest->winner && (best = fastest(contest));) {
+        show_progress(contest, "checking", -1);
+        choose_checked_sizes(contest, &best->plan);
+        put_to(check_results, contest, best, contest->checked_sizes);
+        contest->winner = best->failure.status ? NULL : best;
+    }
+    cli_progress_clear();
+    return CLI_OK;
+}
+
+void tune_contest_free(tune_contest *contest) {
+    for (int i = 0; i < contest->count; i++)
+        wt_binary_free(&contest->candidates[i].binary);
+    free(contest->candidates);
+}

@@ -1,0 +1,225 @@
+#include "tools/cli/tune_shapes.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "tools/cli/files.h"
+#include "tools/cli/report.h"
+
+enum { MAX_TABLE_BYTES = 1 << 20, MAX_CELL = 48, NO_COLUMN = -1 };
+
+// CSV
+
+typedef struct {
+    const char *path, *next;
+    char separator;
+    int line, row_line; // where `next` is, and where the row began
+    bool open_quote;
+} table;
+
+// Keeps the start of the cell, without quotes or the space around it. Returns whether the row has
+// more cells.
+static bool read_cell(table *from, char cell[MAX_CELL]) {
+    const char *at = from->next + strspn(from->next, " ");
+    bool quoted = *at == '"';
+    int length = 0;
+    for (at += quoted; *at && (quoted || !(*at == from->separator || strchr("\r\n", *at))); at++) {
+        from->line += *at == '\n';
+        if (quoted && *at == '"' && at[1] != '"') {
+            quoted = false;
+            continue;
+        }
+        at += quoted && *at == '"';
+        if (length < MAX_CELL - 1 && (length > 0 || !isspace((unsigned char)*at)))
+            cell[length++] = *at;
+    }
+    while (length > 0 && isspace((unsigned char)cell[length - 1]))
+        length--;
+    cell[length] = '\0';
+    from->open_quote = quoted;
+    bool more = *at == from->separator;
+    from->line += !more;
+    from->next = at + (*at != '\0') + (at[0] == '\r' && at[1] == '\n');
+    return more;
+}
+
+// Shapes
+
+typedef struct {
+    int column[WT_INDEX_COUNT];
+    int width;
+    int repeated; // an index that names two columns, or NO_COLUMN
+} header;
+
+// Returns how many indices the row names.
+static int read_header(table *from, header *head) {
+    *head = (header){.repeated = NO_COLUMN};
+    int found = 0;
+    for (int index = 0; index < WT_INDEX_COUNT; index++)
+        head->column[index] = NO_COLUMN;
+    from->row_line = from->line;
+    for (bool more = true; more; head->width++) {
+        char cell[MAX_CELL];
+        more = read_cell(from, cell);
+        for (int index = 0; index < WT_INDEX_COUNT; index++) {
+            if (strcasecmp(cell, wt_index_names[index]) != 0)
+                continue;
+            head->repeated = head->column[index] == NO_COLUMN ? head->repeated : index;
+            head->column[index] = head->width;
+            found++;
+        }
+    }
+    return found;
+}
+
+// The header is the first row that names an index. What stands above it is a title.
+static bool find_header(table *from, header *head) {
+    while (*from->next) {
+        table best = *from;
+        int most = -1;
+        for (const char *separator = ",;\t"; *separator; separator++) {
+            table attempt = *from;
+            header names;
+            attempt.separator = *separator;
+            int found = read_header(&attempt, &names);
+            if (found > most) {
+                most = found;
+                best = attempt;
+                *head = names;
+            }
+        }
+        *from = best;
+        if (most > 0)
+            return true;
+    }
+    return false;
+}
+
+// Spreadsheets may add decimals. Three of them could be thousands, and are refused.
+static bool read_size(const char *text, int64_t *size) {
+    char *end = NULL;
+    errno = 0;
+    *size = strtoll(text, &end, 10);
+    size_t zeros = *end == '.' || *end == ',' ? strspn(end + 1, "0") : 0;
+    return !errno && *size > 0 && !end[zeros == 1 || zeros == 2 ? zeros + 1 : 0];
+}
+
+static int add_shape(tune_shapes *shapes, const tune_shape *shape) {
+    for (int i = 0; i < shapes->count; i++)
+        if (memcmp(&shapes->items[i], shape, sizeof *shape) == 0)
+            return CLI_OK;
+    tune_shape *items = reallocarray(shapes->items, (size_t)shapes->count + 1, sizeof *items);
+    if (!items)
+        return CLI_FAIL("out of memory");
+    shapes->items = items;
+    items[shapes->count++] = *shape;
+    return CLI_OK;
+}
+
+// `shape` holds the sizes that have no column.
+static int read_row(table *from, const header *head, const wt_spec *spec, tune_shape shape,
+                    tune_shapes *shapes) {
+    char cells[WT_INDEX_COUNT][MAX_CELL] = {""}, cell[MAX_CELL];
+    int filled = 0, line = from->line;
+    bool is_comment = *from->next == '#';
+    for (int column = 0, more = true; more; column++) {
+        more = read_cell(from, cell);
+        filled = *cell ? column + 1 : filled;
+        for (int index = 0; index < WT_INDEX_COUNT; index++)
+            if (head->column[index] == column)
+                memcpy(cells[index], cell, sizeof cell);
+    }
+    if (from->open_quote)
+        return CLI_REFUSE("%s:%d: a quotation mark is never closed", from->path, line);
+    if (filled == 0 || is_comment)
+        return CLI_OK;
+    if (filled > head->width)
+        return CLI_REFUSE("%s:%d: the row has more cells than the header; put quotation marks "
+                          "around a cell that holds '%c'",
+                          from->path, line, from->separator);
+    for (int index = 0; index < WT_INDEX_COUNT; index++) {
+        const char *name = wt_index_names[index];
+        if (head->column[index] == NO_COLUMN)
+            continue;
+        if (!read_size(cells[index], &shape.sizes[index]))
+            return CLI_REFUSE("%s:%d: %s is '%s'; write a size of 1 or more in digits alone",
+                              from->path, line, name, cells[index]);
+        wt_range only =
+            spec->indices >> index & 1 ? spec->fixed.size[index] : (wt_range){true, 1, 1};
+        if (only.given && only.low != shape.sizes[index])
+            return CLI_REFUSE("%s:%d: %s is %s, but in %s it is always %" PRId64, from->path, line,
+                              name, cells[index], spec->name, only.low);
+    }
+    return add_shape(shapes, &shape);
+}
+
+static int read_given_sizes(const cli_arguments *arguments, tune_shape *shape) {
+    int status = cli_exact_sizes(arguments, shape->sizes);
+    for (int index = 0; index < WT_INDEX_COUNT && status == CLI_OK; index++)
+        if (shape->sizes[index] == 0)
+            status = CLI_REFUSE("there is nothing to tune where %s is 0", wt_index_names[index]);
+    return status;
+}
+
+static int read_sizes_without_column(const cli_arguments *arguments, const table *from,
+                                     const header *head, tune_shape *shape) {
+    const wt_spec *spec = &arguments->spec;
+    cli_arguments rest = *arguments;
+    for (int index = 0; index < WT_INDEX_COUNT; index++) {
+        const char *name = wt_index_names[index];
+        bool has_column = head->column[index] != NO_COLUMN, given = rest.size.size[index].given;
+        if (has_column && given)
+            return CLI_REFUSE("%s has a column %s; leave %s out of --size", from->path, name, name);
+        if (has_column)
+            rest.size.size[index] = (wt_range){true, 1, 1};
+        else if (!given && index != WT_BATCH && !spec->fixed.size[index].given)
+            return CLI_REFUSE("%s:%d: the header has no column %s; add one, or give --size %s=N",
+                              from->path, from->row_line, name, name);
+    }
+    return read_given_sizes(&rest, shape);
+}
+
+static int read_table(const cli_arguments *arguments, const char *path, const char *text,
+                      size_t length, tune_shapes *shapes) {
+    if (length > MAX_TABLE_BYTES)
+        return CLI_REFUSE("%s is larger than the limit of 1 MiB", path);
+    if (strlen(text) != length)
+        return CLI_REFUSE("%s has a zero byte, as UTF-16 and workbooks do; save it as UTF-8 CSV",
+                          path);
+    table from = {
+        .path = path, .next = text + (strncmp(text, "\xEF\xBB\xBF", 3) ? 0 : 3), .line = 1};
+    header head;
+    if (!find_header(&from, &head))
+        return CLI_REFUSE("%s has no header; start it with a row such as m,n,k", path);
+    if (head.repeated != NO_COLUMN)
+        return CLI_REFUSE("%s:%d: two columns are called %s", path, from.row_line,
+                          wt_index_names[head.repeated]);
+    tune_shape shape;
+    int status = read_sizes_without_column(arguments, &from, &head, &shape);
+    while (status == CLI_OK && *from.next)
+        status = read_row(&from, &head, &arguments->spec, shape, shapes);
+    if (status == CLI_OK && shapes->count == 0)
+        return CLI_REFUSE("%s has no shapes under its header", path);
+    return status;
+}
+
+int tune_read_shapes(const cli_arguments *arguments, tune_shapes *shapes) {
+    *shapes = (tune_shapes){0};
+    const char *path = cli_value(arguments, "shapes");
+    if (!path) {
+        tune_shape shape;
+        int status = read_given_sizes(arguments, &shape);
+        return status ? status : add_shape(shapes, &shape);
+    }
+    char *text = NULL;
+    size_t length = 0;
+    int status = cli_read_file(path, MAX_TABLE_BYTES, &text, &length);
+    if (status == CLI_OK)
+        status = read_table(arguments, path, text, length, shapes);
+    free(text);
+    return status;
+}

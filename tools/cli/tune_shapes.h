@@ -1,0 +1,19 @@
+// The problems to tune: those of --shapes, or the one of --size.
+#ifndef WT_TOOLS_CLI_TUNE_SHAPES_H
+#define WT_TOOLS_CLI_TUNE_SHAPES_H
+
+#include "tools/cli/command.h"
+
+typedef struct {
+    int64_t sizes[WT_INDEX_COUNT];
+} tune_shape;
+
+typedef struct {
+    tune_shape *items; // no two alike; the caller frees them even after a failure
+    int count;
+} tune_shapes;
+
+// Returns an exit status.
+int tune_read_shapes(const cli_arguments *arguments, tune_shapes *shapes);
+
+#endif
