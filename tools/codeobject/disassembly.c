@@ -55,6 +55,9 @@ static bool wait_for_objdump(pid_t child, int messages, co_error *error) {
         continue;
     if (status == 0)
         return true;
+    if (WIFSIGNALED(status))
+        return co_fail(error, "llvm-objdump crashed on the code object, which may be damaged (%s)",
+                       strsignal(WTERMSIG(status)));
     char *text = read_stream(messages);
     co_fail(error, "llvm-objdump could not disassemble the code object: %.*s",
             text ? (int)strcspn(text, "\n") : 0, text ? text : "");

@@ -15,7 +15,7 @@ typedef struct sim_allocation {
     int device; // or SIM_ON_HOST for pinned memory, whose address is the host's
     bool is_read_only, is_internal;
     char name[64];
-    uint32_t *store_notes; // the coherence check's, during a launch
+    _Atomic uint32_t *_Atomic notes; // the coherence check's, during a launch
 } sim_allocation;
 
 // The memory reads as zeros and takes up room only where it is touched. NULL if there is none.

@@ -13,9 +13,13 @@ foreach name : ['checks', 'expressions', 'gemm', 'hip', 'lanes', 'mfma', 'peer_i
   )
 endforeach
 
-test(
-  'sim-tables',
-  executable('test-sim-tables', 'test_tables.c', dependencies: [test_support_dep, sim_core_dep]),
-  env: test_env,
-  suite: 'sim',
-)
+# These reach below HIP's API.
+foreach name : ['damage', 'tables']
+  test(
+    'sim-' + name,
+    executable('test-sim-' + name, 'test_' + name + '.c', dependencies: [sim_rig_dep, sim_core_dep]),
+    env: test_env,
+    suite: 'sim',
+    timeout: 120,
+  )
+endforeach

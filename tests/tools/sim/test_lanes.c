@@ -73,6 +73,11 @@ static uint32_t sum_before(unsigned lane) {
     CASE("v_bitop3_b32 v2, v4, v5, v0 bitop3:0xca", (X(lane) & Y(lane)) | (~X(lane) & lane)) \
     CASE("v_perm_b32 v2, v4, v5, s21", (Y(lane) >> 8 & 0xff) | X(lane) >> 24 << 8 | 0xff000000) \
     CASE("s_set_gpr_idx_on 1, gpr_idx(SRC0); v_mov_b32 v2, v4; s_set_gpr_idx_off", Y(lane)) \
+    CASE("s_mov_b32 m0, 2; s_movreld_b32 s20, 7; s_mov_b32 m0, 1; s_movrels_b32 s20, s21; v_mov_b32 v2, s20", 7) \
+    CASE("s_mov_b64 exec, 6; s_andn2_wrexec_b64 s[20:21], 15; v_mov_b32 v2, s20; s_mov_b64 exec, -1", lane == 0 || lane == 3 ? 9 : OLD) \
+    CASE("v_mov_b32 v3, 0x48c04038; v_cvt_pk_f32_fp8_sdwa v[6:7], v3 src0_sel:WORD_1; v_sub_f32 v2, v6, v7", bits_of(-6)) \
+    CASE("v_cvt_pk_fp8_f32 v2, 1.0, -2.0 op_sel:[0,0,1]", 0xc0385678) \
+    CASE("v_mov_b32 v3, 0xf300; v_cvt_scalef32_pk_bf16_fp4 v2, v3, 4.0 op_sel:[1,0,0]", 0xc1c040c0) \
     CASE("v_cvt_f32_u32 v3, v0; v_exp_f32 v2, -v3", bits_of(ldexpf(1, -(int)lane))) \
     CASE("v_ldexp_f32 v3, 1.0, v0; v_log_f32 v2, v3", bits_of((float)lane)) \
     CASE("v_ldexp_f32 v3, 4.0, v0; v_rcp_f32 v2, v3", bits_of(ldexpf(0.25F, -(int)lane))) \

@@ -68,6 +68,22 @@ static void fences_without_a_signal_order_nothing(void **state) {
     assert_contains(fault, "race between workgroups");
 }
 
+static void a_race_is_found_whichever_side_runs_first(void **state) {
+    (void)state;
+    const char *code = rig_assemble(
+        (rig_program){.code = "s_cmp_eq_u32 s2, 1; s_cbranch_scc1 1f;"
+                              "v_add_u32 v2, 1, v0; global_store_dword v1, v2, s[4:5]; s_endpgm;"
+                              "1: global_load_dword v2, v1, s[4:5]"});
+    unsigned reader_was_first = 0;
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        rig_reset("gfx942")->set_seed(seed);
+        const char *fault = rig_launch(code, "test", 2, 64);
+        assert_contains(fault, "race between workgroups");
+        reader_was_first += strstr(fault, "workgroup (1, 0, 0) read in") != NULL;
+    }
+    assert_in_range(reader_was_first, 1, 5);
+}
+
 static void workgroups_may_share_a_dword_but_not_a_byte(void **state) {
     (void)state;
     assert_string_equal(
@@ -152,6 +168,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_handover_needs_each_of_its_steps),
         cmocka_unit_test_setup_teardown(fences_without_a_signal_order_nothing, use_one_thread,
+                                        use_all_cores),
+        cmocka_unit_test_setup_teardown(a_race_is_found_whichever_side_runs_first, use_one_thread,
                                         use_all_cores),
         cmocka_unit_test(workgroups_may_share_a_dword_but_not_a_byte),
         cmocka_unit_test(compiled_fences_pass_and_relaxed_ones_fail),

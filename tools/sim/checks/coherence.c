@@ -1,32 +1,34 @@
 #include "tools/sim/checks/coherence.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "tools/sim/isa/transfer.h"
 
-// Each dword of a written allocation has a note: its latest store's number, and which of the four
-// bytes that workgroup has written. Stores beyond the last number go unchecked.
-enum { BYTE_BITS = 4, BYTE_MASK = 0xf, MAX_STORES = 1 << (32 - BYTE_BITS) };
+// Each dword has a note: its latest store's number, and which of the four bytes that workgroup has
+// written. Until there is a store, it has the number of the first load, and no bytes. Accesses
+// beyond the last number go unchecked.
+enum { BYTE_BITS = 4, BYTE_MASK = 0xf, MAX_RECORDS = 1 << (32 - BYTE_BITS) };
 
-// One execution of a store or an atomic.
+// One execution of a memory instruction.
 typedef struct {
     uint64_t workgroup;
     const sim_instruction *instruction;
-    uint32_t published; // the number of the signal that did so, or 0
-    uint32_t next;      // in its list
+    _Atomic uint32_t published; // the number of the signal that did so, or 0
+    uint32_t next;              // in its list
     // What has to complete: at first the store, and then the write-back that takes it along.
     uint32_t number, barriers;
     uint8_t wave;
     bool has_left_l2;
-} store;
+} record;
 
 struct sim_coherence {
     pthread_mutex_t lock;
     bool has_one_l2;
-    store *stores;
-    uint32_t count;
+    record *records;
+    _Atomic uint32_t count;
 };
 
 static uint64_t note_bytes(const sim_allocation *allocation) {
@@ -40,8 +42,8 @@ sim_coherence *sim_coherence_create(const sim_launch *launch) {
     *coherence =
         (sim_coherence){.lock = PTHREAD_MUTEX_INITIALIZER,
                         .has_one_l2 = sim_chip_of(launch->device.target.processor)->xcds == 1,
-                        .stores = sim_map_zeros(MAX_STORES * sizeof(store))};
-    if (coherence->stores)
+                        .records = sim_map_zeros(MAX_RECORDS * sizeof(record))};
+    if (coherence->records)
         return coherence;
     free(coherence);
     return NULL;
@@ -52,10 +54,10 @@ void sim_coherence_destroy(sim_coherence *coherence) {
         return;
     sim_allocation *allocation = NULL;
     for (size_t i = 0; (allocation = sim_allocation_at(i)); i++) {
-        sim_unmap(allocation->store_notes, note_bytes(allocation));
-        allocation->store_notes = NULL;
+        sim_unmap((void *)allocation->notes, note_bytes(allocation));
+        allocation->notes = NULL;
     }
-    sim_unmap(coherence->stores, MAX_STORES * sizeof(store));
+    sim_unmap(coherence->records, MAX_RECORDS * sizeof(record));
     free(coherence);
 }
 
@@ -76,25 +78,25 @@ void sim_coherence_unlock(sim_coherence *coherence) {
 // The instruction that is being checked.
 typedef struct {
     sim_coherence *coherence;
-    store *stores;
+    record *records;
     sim_group_coherence *group;
     const sim_counters *counters;
     sim_wave *wave;
     const sim_instruction *instruction;
-    uint32_t store; // its number, or 0 if it only loads
+    uint32_t number; // of its record, once it has one
 } visit;
 
-static void append(store *stores, sim_store_list *list, uint32_t number) {
-    stores[number].next = 0;
-    *(list->first ? &stores[list->last].next : &list->first) = number;
+static void append(record *records, sim_store_list *list, uint32_t number) {
+    records[number].next = 0;
+    *(list->first ? &records[list->last].next : &list->first) = number;
     list->last = number;
 }
 
 static void send_on_its_way(const visit *v, uint32_t number, sim_store_list *list) {
-    store *s = &v->stores[number];
+    record *s = &v->records[number];
     s->number = v->counters->issued[SIM_QUEUE_VMEM];
     s->barriers = v->wave->group->barriers;
-    append(v->stores, list, number);
+    append(v->records, list, number);
 }
 
 // A fence covers the wave's own stores, and other waves' from before a barrier.
@@ -102,10 +104,10 @@ static void write_back(const visit *v) {
     for (unsigned wave = 0; wave < v->wave->launch->waves; wave++) {
         sim_store_list *list = &v->group->in_l2[wave];
         while (list->first && (wave == v->wave->index ||
-                               v->stores[list->first].barriers < v->wave->group->barriers)) {
+                               v->records[list->first].barriers < v->wave->group->barriers)) {
             uint32_t number = list->first;
-            list->first = v->stores[number].next;
-            v->stores[number].has_left_l2 = true;
+            list->first = v->records[number].next;
+            v->records[number].has_left_l2 = true;
             send_on_its_way(v, number, &v->group->on_the_way[v->wave->index]);
         }
     }
@@ -115,43 +117,47 @@ static void publish(const visit *v) {
     for (unsigned wave = 0; wave < v->wave->launch->waves; wave++) {
         sim_store_list *list = &v->group->on_the_way[wave];
         while (list->first) {
-            store *s = &v->stores[list->first];
+            record *s = &v->records[list->first];
             if (wave == v->wave->index ? s->number > v->counters->complete[SIM_QUEUE_VMEM]
                                        : s->barriers == v->wave->group->barriers)
                 break;
-            __atomic_store_n(&s->published, v->store, __ATOMIC_RELEASE);
+            s->published = v->number;
             list->first = s->next;
         }
     }
 }
 
-static void begin_store(visit *v) {
-    if (__atomic_load_n(&v->coherence->count, __ATOMIC_RELAXED) >= MAX_STORES - (1 << 16))
-        return;
-    v->store = __atomic_add_fetch(&v->coherence->count, 1, __ATOMIC_RELAXED);
-    bool is_coherent = v->instruction->traits & SIM_COHERENT;
-    bool leaves_l2 = is_coherent || v->coherence->has_one_l2;
+static bool take_number(visit *v) {
+    enum { MARGIN = 1 << 16 }; // for other threads that are doing the same
+    if (v->coherence->count >= MAX_RECORDS - MARGIN)
+        return false;
+    v->number = ++v->coherence->count;
+    v->records[v->number] = (record){.workgroup = v->wave->group->index,
+                                     .instruction = v->wave->current,
+                                     .wave = (uint8_t)v->wave->index};
+    return true;
+}
+
+static void begin_store(const visit *v) {
     unsigned wave = v->wave->index;
-    v->stores[v->store] = (store){.workgroup = v->wave->group->index,
-                                  .instruction = v->wave->current,
-                                  .wave = (uint8_t)wave,
-                                  .has_left_l2 = leaves_l2};
     // With one L2, a signal is an ordinary store too.
+    bool leaves_l2 = v->instruction->traits & SIM_COHERENT || v->coherence->has_one_l2;
+    v->records[v->number].has_left_l2 = leaves_l2;
     if (leaves_l2)
         publish(v);
-    send_on_its_way(v, v->store, leaves_l2 ? &v->group->on_the_way[wave] : &v->group->in_l2[wave]);
+    send_on_its_way(v, v->number, leaves_l2 ? &v->group->on_the_way[wave] : &v->group->in_l2[wave]);
 }
 
 // Why this access may not follow another workgroup's store, or NULL if it may.
 static const char *find_obstacle(const visit *v, uint32_t number) {
-    const store *s = &v->stores[number];
+    const record *s = &v->records[number];
     bool was_coherent = s->instruction->traits & SIM_COHERENT;
     bool is_coherent = v->instruction->traits & SIM_COHERENT;
     bool writes = v->instruction->traits & SIM_STORES;
     bool has_one_l2 = v->coherence->has_one_l2;
     if ((was_coherent || has_one_l2) && is_coherent)
         return NULL;
-    uint32_t published = __atomic_load_n(&s->published, __ATOMIC_ACQUIRE);
+    uint32_t published = s->published;
     if (sim_is_atomic(s->instruction) || (writes && (was_coherent || has_one_l2)))
         published = number;
     if (!published && !s->has_left_l2)
@@ -172,7 +178,7 @@ static const char *find_obstacle(const visit *v, uint32_t number) {
 
 static void meet_store(const visit *v, uint32_t number, uint64_t address, bool changes) {
     const sim_instruction *instruction = v->instruction;
-    const store *s = &v->stores[number];
+    const record *s = &v->records[number];
     bool only_writes = !(instruction->traits & SIM_LOADS);
     const char *obstacle = only_writes && !changes ? NULL : find_obstacle(v, number);
     if (obstacle)
@@ -184,45 +190,85 @@ static void meet_store(const visit *v, uint32_t number, uint64_t address, bool c
                  sim_describe_instruction(s->instruction).text, obstacle);
 }
 
-static void visit_dword(const visit *v, uint32_t *note, uint32_t bytes, uint64_t address,
-                        bool changes) {
-    uint32_t before = __atomic_load_n(note, __ATOMIC_ACQUIRE), number = before >> BYTE_BITS;
-    bool is_own = number && v->stores[number].workgroup == v->wave->group->index;
-    if (before & bytes && !is_own)
-        meet_store(v, number, address, changes);
-    if (v->instruction->traits & SIM_COHERENT && v->instruction->result_count)
-        v->group->observed = MAX(v->group->observed, number);
-    if (v->store)
-        __atomic_store_n(note, v->store << BYTE_BITS | bytes | (is_own ? before & BYTE_MASK : 0),
-                         __ATOMIC_RELEASE);
+// The same race, when the reader happens to run first.
+static void meet_load(const visit *v, uint32_t number, uint64_t address) {
+    const record *load = &v->records[number];
+    if (v->group->observed < number)
+        sim_fail(
+            v->wave,
+            "race between workgroups: this writes %s, which wave %u of %.60s read in %s, "
+            "without the fences and cache scope that this needs; no signal lies between the two",
+            sim_describe_address(address, 1).text, load->wave,
+            sim_describe_workgroup(v->wave->launch, load->workgroup).text,
+            sim_describe_instruction(load->instruction).text);
 }
 
-static uint32_t *notes_of(const visit *v, sim_allocation *allocation) {
-    uint32_t *notes = __atomic_load_n(&allocation->store_notes, __ATOMIC_ACQUIRE);
-    if (notes || !v->store)
+static bool is_own(const visit *v, uint32_t note) {
+    return note && v->records[note >> BYTE_BITS].workgroup == v->wave->group->index;
+}
+
+// Returns the note as it was.
+static uint32_t update_note(visit *v, _Atomic uint32_t *note, uint32_t bytes) {
+    uint32_t before = *note;
+    if (v->instruction->traits & SIM_STORES) {
+        uint32_t own_bytes = is_own(v, before) ? before & BYTE_MASK : 0;
+        return atomic_exchange(note, v->number << BYTE_BITS | bytes | own_bytes);
+    }
+    if (!before && bytes == BYTE_MASK && !(v->instruction->traits & SIM_COHERENT) &&
+        (v->number || take_number(v)))
+        atomic_compare_exchange_strong(note, &before, v->number << BYTE_BITS);
+    return before;
+}
+
+static void visit_dword(visit *v, _Atomic uint32_t *note, uint32_t bytes, uint64_t address,
+                        bool changes) {
+    uint32_t before = update_note(v, note, bytes), number = before >> BYTE_BITS;
+    bool was_stored = before & BYTE_MASK;
+    if (before & bytes && !is_own(v, before))
+        meet_store(v, number, address, changes);
+    else if (before && !was_stored && changes && v->instruction->traits & SIM_STORES &&
+             !is_own(v, before))
+        meet_load(v, number, address);
+    if (was_stored && v->instruction->traits & SIM_COHERENT && v->instruction->result_count)
+        v->group->observed = MAX(v->group->observed, number);
+}
+
+// Nearly every load is of bytes that have been read before and never stored.
+static bool is_only_read(const _Atomic uint32_t *notes, uint64_t start, uint64_t end) {
+    for (uint64_t i = start / 4; 4 * i < end; i++) {
+        uint32_t note = notes[i];
+        if (!note || note & BYTE_MASK)
+            return false;
+    }
+    return true;
+}
+
+static _Atomic uint32_t *notes_of(sim_wave *wave, sim_allocation *allocation) {
+    _Atomic uint32_t *notes = allocation->notes;
+    if (notes)
         return notes;
-    uint32_t *fresh = sim_map_zeros(note_bytes(allocation));
+    void *fresh = sim_map_zeros(note_bytes(allocation));
     if (!fresh)
-        sim_fail(v->wave, "out of memory");
-    if (__atomic_compare_exchange_n(&allocation->store_notes, &notes, fresh, false,
-                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        sim_fail(wave, "out of memory");
+    if (atomic_compare_exchange_strong(&allocation->notes, &notes, fresh))
         return fresh;
     sim_unmap(fresh, note_bytes(allocation));
     return notes;
 }
 
-static void visit_lanes(const visit *v) {
+static void visit_lanes(visit *v) {
     const sim_global_access *access = &v->wave->access.global;
+    bool stores = v->instruction->traits & SIM_STORES;
     sim_allocation *allocation = v->wave->recent;
-    uint32_t *notes = notes_of(v, allocation);
     SIM_FOR_LANES(lane, access->lanes) {
         uint64_t address = access->address[lane];
-        if (!sim_holds(allocation, address, access->length[lane])) {
+        if (!sim_holds(allocation, address, access->length[lane]))
             allocation = sim_find_allocation(address, access->length[lane]);
-            notes = notes_of(v, allocation);
-        }
         uint64_t at = address - allocation->address, end = at + access->length[lane];
-        for (uint64_t next = 0; notes && at < end; at = next) {
+        _Atomic uint32_t *notes = notes_of(v->wave, allocation);
+        if (!notes || (!stores && is_only_read(notes, at, end)))
+            continue;
+        for (uint64_t next = 0; at < end; at = next) {
             next = MIN(end, (at | 3) + 1);
             visit_dword(v, &notes[at / 4], (uint32_t)sim_low_bits(next - at) << at % 4,
                         allocation->address + at, v->wave->changed_lanes >> lane & 1);
@@ -233,7 +279,7 @@ static void visit_lanes(const visit *v) {
 void sim_check_coherence(sim_coherence *coherence, sim_group_coherence *group,
                          const sim_counters *counters, sim_wave *wave,
                          const sim_instruction *instruction) {
-    visit v = {coherence, coherence->stores, group, counters, wave, instruction, 0};
+    visit v = {coherence, coherence->records, group, counters, wave, instruction, 0};
     uint32_t traits = instruction->traits;
     if (traits & SIM_WRITES_BACK_L2)
         write_back(&v);
@@ -242,7 +288,10 @@ void sim_check_coherence(sim_coherence *coherence, sim_group_coherence *group,
     if (!(traits & (SIM_LOADS | SIM_STORES)) || !wave->access.global.lanes ||
         wave->state == SIM_FAULTED)
         return;
-    if (traits & SIM_STORES)
+    if (traits & SIM_STORES) {
+        if (!take_number(&v))
+            return;
         begin_store(&v);
+    }
     visit_lanes(&v);
 }

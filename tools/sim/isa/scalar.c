@@ -112,6 +112,10 @@ SCALAR(s_andn1_saveexec_b64, 1, u64, none, READS_EXEC | WRITES_EXEC | WRITES_SCC
        swap_exec(wave, ~a &sim_exec(wave)));
 SCALAR(s_orn1_saveexec_b64, 1, u64, none, READS_EXEC | WRITES_EXEC | WRITES_SCC,
        swap_exec(wave, ~a | sim_exec(wave)));
+SCALAR(s_andn1_wrexec_b64, 1, u64, none, READS_EXEC | WRITES_EXEC | WRITES_SCC,
+       (swap_exec(wave, sim_exec(wave) & ~a), sim_exec(wave)));
+SCALAR(s_andn2_wrexec_b64, 1, u64, none, READS_EXEC | WRITES_EXEC | WRITES_SCC,
+       (swap_exec(wave, ~sim_exec(wave) & a), sim_exec(wave)));
 TESTED(s_not_b32, u32, none, ~a);
 TESTED(s_not_b64, u64, none, ~a);
 
@@ -169,3 +173,24 @@ COMPARE(s_bitcmp0_b32, u32, u32, ~a >> (b & 31) & 1);
 COMPARE(s_bitcmp1_b32, u32, u32, a >> (b & 31) & 1);
 COMPARE(s_bitcmp0_b64, u64, u32, ~a >> (b & 63) & 1);
 COMPARE(s_bitcmp1_b64, u64, u32, a >> (b & 63) & 1);
+
+// M0 is added to the number of the operand that `detail` names.
+static void move_relative(sim_wave *wave, const sim_instruction *instruction) {
+    sim_operand operands[] = {instruction->operands[0], instruction->operands[1]};
+    sim_registers *indexed = &operands[instruction->opcode->detail].registers;
+    uint64_t first = (uint64_t)indexed->first + wave->scalar[SIM_M0];
+    if (first + indexed->count > SIM_VCC) // out of range, a source is s0 and a result is dropped
+        *indexed = (sim_registers){0, instruction->opcode->detail ? indexed->count : 0};
+    else
+        indexed->first = (uint16_t)first;
+    sim_set_scalar(wave, &operands[0], sim_scalar(wave, &operands[1]));
+}
+
+#define RELATIVE(name, T, operand)                                                                 \
+    SIM_OPCODE(name, .execute = move_relative, .unit = SIM_UNIT_SALU, .result_count = 1,           \
+               .sources = {SIM_##T}, .flags = READS_M0, .detail = (operand))
+
+RELATIVE(s_movreld_b32, u32, 0);
+RELATIVE(s_movreld_b64, u64, 0);
+RELATIVE(s_movrels_b32, u32, 1);
+RELATIVE(s_movrels_b64, u64, 1);
