@@ -4,7 +4,7 @@ Run it from the repository's root, with a Python that has Triton:
 
     python -m tools.bench.compile_time --arch gfx942
 
-It needs GNU time, which measures the peak memory.
+It needs GNU time, which measures the CPU time and the peak memory.
 """
 
 import argparse
@@ -26,9 +26,11 @@ SPEC = "in a bf16[m,k]; in b bf16[n,k]; out d bf16[m,n] = dot(a, b); schedule ti
 # Whole tiles spare Triton all edge handling, while our kernel must be right at every size.
 TRITON_PROGRAM = """
 import json, sys, time, triton
+from triton.runtime.cache import triton_key
 from tools.peers.triton.gemm import Gemm, GemmConfig, describe_gemm
 arch, size = sys.argv[1], int(sys.argv[2])
 config = GemmConfig(tile_m=256, tile_n=256, tile_k=64, warps=8, async_copy=arch == "gfx950")
+triton_key()  # hashes Triton's own files, once in each process
 start = time.perf_counter()
 describe_gemm(arch, Gemm(size, size, size), config)
 print(json.dumps({"version": triton.__version__, "seconds": time.perf_counter() - start}))
@@ -38,6 +40,7 @@ print(json.dumps({"version": triton.__version__, "seconds": time.perf_counter() 
 @dataclass(frozen=True)
 class Sample:
     seconds: float
+    cpu_seconds: float  # children included; a busy machine changes it less
     megabytes: float  # the peak of the largest process
     output: str
 
@@ -49,10 +52,10 @@ def measure(command: list[str], folder: Path) -> Sample:
         "TRITON_CACHE_DIR": str(folder / "triton"),
         "AMD_COMGR_CACHE": "0",
     }
-    peak = folder / "peak"
+    usage = folder / "usage"
     start = time.perf_counter()
     done = subprocess.run(
-        ["time", "--format=%M", f"--output={peak}", *command],
+        ["time", "--format=%U %S %M", f"--output={usage}", *command],
         cwd=ROOT,
         env=environment,
         capture_output=True,
@@ -61,7 +64,8 @@ def measure(command: list[str], folder: Path) -> Sample:
     seconds = time.perf_counter() - start
     if done.returncode != 0:
         sys.exit(f"error: {command[0]} failed:\n{done.stderr}")
-    return Sample(seconds, int(peak.read_text()) * 1024 / 1e6, done.stdout)
+    user, system, kibibytes = map(float, usage.read_text().split())
+    return Sample(seconds, user + system, kibibytes * 1024 / 1e6, done.stdout)
 
 
 def measure_round(program: Path, arch: str) -> dict[str, Sample]:
@@ -88,18 +92,22 @@ def report(rounds: list[dict[str, Sample]], arch: str) -> None:
     compiler = json.loads(rounds[0]["compile, cold"].output)["compiler"]
     print(f"256x256x64 bf16 for {arch}: {compiler}; Triton {triton[0]['version']}")
     print(f"{len(rounds)} fresh processes each, on {len(os.sched_getaffinity(0))} cores\n")
-    print(f"{'':16} {'median ms':>10} {'least':>8} {'most':>8} {'peak MB':>8}")
-    medians = {}
+    titles = ("median ms", "least", "most", "CPU ms", "peak MB")
+    print(" " * 16 + "".join(f"{title:>10}" for title in titles))
+    medians, cpu = {}, {}
     for label in rounds[0]:
         times = [1e3 * samples[label].seconds for samples in rounds]
         peak = max(samples[label].megabytes for samples in rounds)
         medians[label] = statistics.median(times)
-        print(f"{label:16} {medians[label]:10.1f} {min(times):8.1f} {max(times):8.1f} {peak:8.1f}")
+        cpu[label] = statistics.median(1e3 * samples[label].cpu_seconds for samples in rounds)
+        row = (medians[label], min(times), max(times), cpu[label], peak)
+        print(f"{label:16}" + "".join(f"{value:10.1f}" for value in row))
 
     cold = medians["compile, cold"]
-    imported = 1e3 * statistics.median(each["seconds"] for each in triton)
-    print(f"\nA cold compile takes {cold / medians['Triton, cold']:.2f} of Triton's time.")
-    print(f"After its import Triton takes {imported:.0f} ms, and we {cold / imported:.2f} of that.")
+    alone = 1e3 * statistics.median(each["seconds"] for each in triton)
+    share, cpu_share = cold / medians["Triton, cold"], cpu["compile, cold"] / cpu["Triton, cold"]
+    print(f"\nA cold compile takes {share:.2f} of Triton's time, and {cpu_share:.2f} in CPU time.")
+    print(f"Less its start-up, Triton takes {alone:.0f} ms; ours is {cold / alone:.2f} of that.")
 
 
 def main() -> None:

@@ -11,7 +11,7 @@
 #include "tools/cli/report.h"
 #include "tools/codeobject/codeobject.h"
 
-enum { MAX_CUS = 4096, FIRST_LONG_CODE = 256 };
+enum { MAX_CUS = 1024, FIRST_LONG_CODE = 256 };
 
 const char *cli_value(const cli_arguments *arguments, const char *name) {
     for (int i = arguments->given_count - 1; i >= 0; i--)

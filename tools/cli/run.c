@@ -178,6 +178,8 @@ static void report_check(run_state *run, const input_kind *inputs, const ref_ver
     printf("check     %s: ", inputs->label);
     if (verdict->wrong)
         printf("%zu of %zu wrong", verdict->wrong, count);
+    else if (count == 0)
+        printf("the output is empty");
     else if (verdict->exact == count)
         printf("all %zu exact", count);
     else

@@ -47,13 +47,12 @@ static void a_heading_that_cannot_serve_is_refused(void **state) {
     is_refused("not HIP source", "iconv -t UTF-16 gfx942.hip >edited.hip; " RUN);
 }
 
-static void removed_barriers_are_found(void **state) {
+static void removed_barriers_are_a_race(void **state) {
     (void)state;
     const char *targets[] = {"gfx942", "gfx950"};
     for (int i = 0; i < 2; i++) {
         edit(targets[i], "s/__builtin_amdgcn_s_barrier();//");
-        test_result result = fails("LDS", RUN " --outputs never.st");
-        assert_true(strstr(result.err, "race") || strstr(result.err, "never written"));
+        test_result result = fails("race", RUN " --outputs never.st");
         assert_contains(result.err, "ds_");
         assert_contains(result.err, "wave");
         assert_contains(result.out, "FAILED");
@@ -105,7 +104,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_heading_gives_the_target_and_the_plan),
         cmocka_unit_test(a_heading_that_cannot_serve_is_refused),
-        cmocka_unit_test(removed_barriers_are_found),
+        cmocka_unit_test(removed_barriers_are_a_race),
         cmocka_unit_test(a_wrong_answer_is_shown),
         cmocka_unit_test(stray_stores_are_found),
         cmocka_unit_test(a_read_before_the_rows_spoils_the_answer),
