@@ -4,3 +4,7 @@
 const wtsim_api *wtsim_get_api(void) {
     return NULL;
 }
+
+// The linker drops a library that nothing refers to.
+int hipGetDeviceCount(int *count);
+int (*const keeps_the_simulator)(int *) = hipGetDeviceCount;

@@ -3,13 +3,11 @@ cli_test_dep = declare_dependency(
   dependencies: [test_support_dep, jansson_dep, codeobject_dep],
 )
 
-disguised_simulator = shared_module(
+disguised_simulator = shared_library(
   'disguised',
   'disguise.c',
   include_directories: root_include,
   link_with: sim_library,
-  override_options: ['b_asneeded=false'],
-  link_args: '-Wl,--no-as-needed',
 )
 
 foreach name : ['usage', 'files', 'compile', 'run', 'source']

@@ -105,11 +105,13 @@ static void every_way_to_give_a_spec_gives_the_same_source(void **state) {
     (void)state;
     const char *source = succeeds("wavetile gen " GEMM " --arch gfx942").out;
     assert_contains(source, "wtk_gemm_bf16");
+    // It has a byte-order mark, tabs and CRLF, and no last newline.
+    succeeds(
+        "printf '\\357\\273\\277%%s' \"$(head -4 dense.wt | sed 's/$/\\r/; s/ /\\t/')\" >'a b.wt'");
     static const char *const ways[] = {
         "head -4 dense.wt | wavetile gen - --arch gfx942",
         "wavetile gen --arch=GFX942 -e \"$(head -4 dense.wt | tr '\\n' ';')\" -o -",
         "cp dense.wt ./-a.wt; wavetile gen --kernel gemm_bf16 --arch gfx942 -- -a.wt",
-        "printf '\\357\\273\\277%s' \"$(head -4 dense.wt | sed 's/$/\\r/; s/ /\\t/')\" >'a b.wt';"
         "wavetile gen 'a b.wt' --arch gfx942",
     };
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
