@@ -25,15 +25,54 @@ typedef struct {
     leader without_workspace; // best for the last sample, which is the largest
 } survey;
 
-static wt_range range_of(const wt_request *request, const wt_hint *own, wt_index index) {
+// A spec without hints counts as having one that is empty.
+static int hint_count(const wt_request *request) {
+    return wt_max(request->spec->hint_count, 1);
+}
+
+// An index's range under one of the spec's hints. If it is not given, it holds a typical size.
+static wt_range range_of(const wt_request *request, int hint, wt_index index) {
     const wt_spec *spec = request->spec;
-    wt_range ranges[] = {spec->fixed.size[index], request->hint.size[index], own->size[index]};
+    wt_range ranges[] = {spec->fixed.size[index], request->hint.size[index],
+                         hint < spec->hint_count ? spec->hints[hint].size[index] : (wt_range){0}};
     for (int i = 0; i < WT_COUNT_OF(ranges) && spec->indices >> index & 1; i++)
         if (ranges[i].given)
             return (wt_range){true, ranges[i].low > 0 ? ranges[i].low : 1,
                               ranges[i].high > 0 ? ranges[i].high : 1};
     int64_t size = index == WT_BATCH ? 1 : UNHINTED_SIZE;
-    return (wt_range){true, size, size};
+    return (wt_range){false, size, size};
+}
+
+wt_request wt_request_at(const wt_spec *spec, const wt_target *target, int cus,
+                         const int64_t sizes[WT_INDEX_COUNT]) {
+    wt_request request = {.spec = spec, .target = target, .cus = cus};
+    for (int index = 0; index < WT_INDEX_COUNT; index++)
+        request.hint.size[index] = (wt_range){true, sizes[index], sizes[index]};
+    return request;
+}
+
+bool wt_request_is_exact(const wt_request *request, int64_t sizes[WT_INDEX_COUNT]) {
+    for (int index = 0; index < WT_INDEX_COUNT; index++) {
+        sizes[index] = range_of(request, 0, index).low;
+        for (int hint = 0; hint < hint_count(request); hint++) {
+            wt_range range = range_of(request, hint, index);
+            if (range.low != sizes[index] || range.high != sizes[index])
+                return false;
+        }
+    }
+    return true;
+}
+
+bool wt_request_covers(const wt_request *request, const int64_t sizes[WT_INDEX_COUNT]) {
+    bool covered = false;
+    for (int hint = 0; hint < hint_count(request) && !covered; hint++) {
+        covered = true;
+        for (int index = 0; index < WT_INDEX_COUNT; index++) {
+            wt_range range = range_of(request, hint, index);
+            covered &= !range.given || (range.low <= sizes[index] && sizes[index] <= range.high);
+        }
+    }
+    return covered;
 }
 
 // A range is sampled at its ends, and between them at the powers of 2 to the `step`.
@@ -44,11 +83,11 @@ static int64_t next_size(int64_t size, wt_range range, int step) {
 }
 
 // Counts through every combination. Fails once there are too many.
-static bool sample_hint(survey *s, const wt_request *request, const wt_hint *own, int step) {
+static bool sample_hint(survey *s, const wt_request *request, int hint, int step) {
     wt_range ranges[WT_INDEX_COUNT];
     sample next = {0};
     for (int index = 0; index < WT_INDEX_COUNT; index++) {
-        ranges[index] = range_of(request, own, index);
+        ranges[index] = range_of(request, hint, index);
         next.sizes[index] = ranges[index].low;
     }
     while (s->count < MAX_SAMPLES) {
@@ -65,14 +104,12 @@ static bool sample_hint(survey *s, const wt_request *request, const wt_hint *own
 
 // Samples as finely as there is room for. If even the ends are too many, the first hints count.
 static void sample_hints(survey *s, const wt_request *request) {
-    static const wt_hint none;
-    const wt_spec *spec = request->spec;
     bool complete = false;
     for (int step = 1; step < 64 && !complete; step++) {
         s->count = 0;
-        complete = spec->hint_count > 0 || sample_hint(s, request, &none, step);
-        for (int i = 0; i < spec->hint_count && complete; i++)
-            complete = sample_hint(s, request, &spec->hints[i], step);
+        complete = true;
+        for (int hint = 0; hint < hint_count(request) && complete; hint++)
+            complete = sample_hint(s, request, hint, step);
     }
 }
 

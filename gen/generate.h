@@ -19,6 +19,16 @@ typedef struct {
     wt_hint hint; // overrides the spec's own hints, index by index
 } wt_request;
 
+// A request for exactly these sizes.
+wt_request wt_request_at(const wt_spec *spec, const wt_target *target, int cus,
+                         const int64_t sizes[WT_INDEX_COUNT]);
+
+// Whether the request is planned for one problem alone, whose sizes it then gives.
+bool wt_request_is_exact(const wt_request *request, int64_t sizes[WT_INDEX_COUNT]);
+
+// Whether the sizes lie within the request's hints. An index without a hint may have any size.
+bool wt_request_covers(const wt_request *request, const int64_t sizes[WT_INDEX_COUNT]);
+
 // The one plan that serves the hinted sizes best.
 bool wt_plan_best(const wt_request *request, wt_plan *plan, wt_diagnostic *diagnostic);
 

@@ -37,6 +37,7 @@ gen_sources = files(
   'spec/words.c',
   'swizzle.c',
   'target.c',
+  'tuning.c',
   'types.c',
 )
 
@@ -65,6 +66,7 @@ gen_headers = files(
   'spec/words.h',
   'swizzle.h',
   'target.h',
+  'tuning.h',
   'types.h',
 )
 

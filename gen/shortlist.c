@@ -126,9 +126,7 @@ static const wt_instruction *enter_other_instruction(field *all, const wt_spec *
 int wt_plan_shortlist(const wt_spec *spec, const wt_target *target, int cus,
                       const int64_t sizes[WT_INDEX_COUNT], wt_plan *plans, int most,
                       wt_diagnostic *diagnostic) {
-    wt_request request = {.spec = spec, .target = target, .cus = cus};
-    for (int index = 0; index < WT_INDEX_COUNT; index++)
-        request.hint.size[index] = (wt_range){true, sizes[index], sizes[index]};
+    wt_request request = wt_request_at(spec, target, cus, sizes);
     wt_schedule pinned = wt_spec_schedule(spec, target->id);
     field all = {.sizes = sizes, .cus = cus, .list = plans, .most = most};
     wt_plan usual;

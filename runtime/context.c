@@ -22,6 +22,7 @@ static wt_status take_paths(wt_context *context, const wt_options *options, wt_e
         {context->hiprtc_library, options->hiprtc_library, "WAVETILE_HIPRTC_LIBRARY"},
         {context->clang, options->clang, "WAVETILE_CLANG"},
         {context->helper, options->helper, "WAVETILE_HELPER"},
+        {context->tuning_file, options->tuning_file, "WAVETILE_TUNING"},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         const char *value = rows[i].given;
@@ -90,6 +91,7 @@ void wt_context_destroy(wt_context *context) {
     pthread_mutex_destroy(&context->log_lock);
     pthread_mutex_destroy(&context->lock);
     pthread_cond_destroy(&context->claim_released);
+    wt_tuning_free(&context->tuning);
     free(context);
 }
 

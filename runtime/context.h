@@ -7,13 +7,14 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "gen/tuning.h"
 #include "runtime/compiler.h"
 #include "runtime/hip.h"
 
 struct wt_context {
     // These never change. A path that nobody gave is empty.
     char cache_folder[PATH_MAX], hip_library[PATH_MAX], hiprtc_library[PATH_MAX];
-    char clang[PATH_MAX], helper[PATH_MAX];
+    char clang[PATH_MAX], helper[PATH_MAX], tuning_file[PATH_MAX];
     wt_compiler compiler;
     bool in_process;
     wt_log_function log;
@@ -26,6 +27,8 @@ struct wt_context {
     wt_hip hip;           // open once its library is set
     char hip_path[PATH_MAX];
     wt_toolchain toolchain;
+    bool tuning_loaded;
+    wt_tuning tuning;        // never changes once it is loaded
     struct wt_claim *claims; // the variants that are being compiled
     pthread_cond_t claim_released;
 };

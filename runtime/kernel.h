@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "runtime/internal.h"
+#include "runtime/tuning.h"
 
 // All three lists only grow, at the head, and a node is complete before it is linked. So selecting
 // and launching read them without a lock.
@@ -35,6 +36,7 @@ typedef struct wt_gpu {
     const wt_hip *hip;
     wt_device device;
     const wt_target *target;
+    wt_tuned_plans tuned; // whether they are prepared or not
     _Atomic(wt_module *) modules;
 } wt_gpu;
 

@@ -28,6 +28,7 @@ static wt_status read_sizes(const wt_signature *signature, const wt_problem *pro
 typedef struct {
     const wt_kernel *kernel;
     const wt_module *modules;
+    const wt_tuned_plans *tuned;
     int cus;
     uint64_t max_workspace_bytes;
 } offer;
@@ -43,7 +44,7 @@ static wt_status make_offer(const wt_kernel *kernel, int device, int max_cus, of
         return WT_FAIL(error, WT_NOT_PREPARED, "%s is not prepared on device %d; call wt_prepare",
                        kernel->spec.name, device);
     int cus = max_cus > 0 && max_cus < gpu->device.cus ? max_cus : gpu->device.cus;
-    *result = (offer){kernel, modules, cus, UINT64_MAX};
+    *result = (offer){kernel, modules, &gpu->tuned, cus, UINT64_MAX};
     return WT_OK;
 }
 
@@ -60,9 +61,13 @@ static const wt_module *choose(const offer *from, wt_call *call) {
     double best_cost = 0;
     int64_t best_bytes = 0, least_bytes = INT64_MAX;
     bool compare = from->modules->next && !call->empty;
+    const wt_tuned_plan *tuned =
+        compare ? wt_tuned_plans_find(from->tuned, from->cus, sizes) : NULL;
     for (const wt_module *module = from->modules; module; module = module->next) {
         const wt_variant *variant = module->variant;
         double cost = compare ? wt_plan_cost(&variant->plan, sizes, from->cus) : 0;
+        if (tuned && strcmp(variant->name, tuned->name) == 0)
+            cost = 0; // it was timed, which outweighs any estimate
         bool better = !best || cost < best_cost ||
                       (cost == best_cost && strcmp(variant->name, best->variant->name) < 0);
         if (!better || !wt_call_terms(call, &variant->binary.record, from->cus))

@@ -15,6 +15,7 @@ libwavetile = both_libraries(
     'launch.c',
     'prepare.c',
     'process.c',
+    'tuning.c',
   ),
   include_directories: root_include,
   dependencies: [xxhash_dep, threads_dep, dl_dep],

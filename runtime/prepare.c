@@ -13,12 +13,34 @@ typedef struct {
     wt_plan plans[WT_MAX_VARIANTS];
 } plan_list;
 
-static wt_status make_plans(const wt_kernel *kernel, const wt_target *target, int cus,
-                            const wt_hint *hint, plan_list *list, wt_error *error) {
-    wt_request request = {.spec = &kernel->spec, .target = target, .cus = cus, .hint = *hint};
+static wt_status make_plans(const wt_kernel *kernel, const wt_request *request, plan_list *list,
+                            wt_error *error) {
     wt_diagnostic diagnostic;
-    list->count = wt_plan_variants(&request, list->plans, &diagnostic);
+    list->count = wt_plan_variants(request, list->plans, &diagnostic);
     return list->count > 0 ? WT_OK : wt_kernel_refuse(kernel, &diagnostic, error);
+}
+
+static bool is_listed(const plan_list *list, const wt_plan *plan) {
+    wt_schedule wanted = wt_plan_schedule(plan);
+    for (int i = 0; i < list->count; i++) {
+        wt_schedule listed = wt_plan_schedule(&list->plans[i]);
+        if (memcmp(listed.value, wanted.value, sizeof wanted.value) == 0)
+            return true;
+    }
+    return false;
+}
+
+// Fills the list with the tuned plans from `*next` on that lie within the hints. Those for fewer
+// CUs count too, since a problem may limit them. Returns whether the list holds any plan.
+static bool add_tuned_plans(const wt_tuned_plans *tuned, int *next, const wt_request *request,
+                            plan_list *list) {
+    for (; *next < tuned->count && list->count < WT_MAX_VARIANTS; ++*next) {
+        const wt_tuned_plan *each = &tuned->plans[*next];
+        if (each->cus <= request->cus && wt_request_covers(request, each->sizes) &&
+            !is_listed(list, &each->plan))
+            list->plans[list->count++] = each->plan;
+    }
+    return list->count > 0;
 }
 
 // Variants
@@ -158,6 +180,7 @@ void wt_kernel_unload(wt_kernel *kernel) {
         unload_modules(gpu->modules, NULL);
         if (entered)
             wt_hip_leave(gpu->hip, gpu->index, previous);
+        wt_tuned_plans_free(&gpu->tuned);
         free(gpu);
     }
     for (wt_variant *variant = kernel->variants, *next = NULL; variant; variant = next) {
@@ -182,9 +205,14 @@ static wt_status obtain_gpu(wt_kernel *kernel, int device, wt_gpu **result, wt_e
     if (!gpu.target)
         return WT_FAIL(error, WT_BAD_REQUEST, "device %d (%s): %s", device, gpu.device.name,
                        diagnostic.message);
+    status = wt_tuned_plans_make(kernel->context, &kernel->spec, gpu.target, &gpu.tuned, error);
+    if (status)
+        return status;
     *result = malloc(sizeof gpu);
-    if (!*result)
+    if (!*result) {
+        wt_tuned_plans_free(&gpu.tuned);
         return wt_fail_memory(error);
+    }
     memcpy(*result, &gpu, sizeof gpu);
     kernel->gpus = *result;
     return WT_OK;
@@ -197,24 +225,31 @@ static wt_status prepare_plans(wt_kernel *kernel, wt_gpu *gpu, const plan_list *
     return status ? status : load_variants(gpu, variants, list->count, error);
 }
 
-static wt_status prepare(wt_kernel *kernel, int device, const wt_hint *hint, wt_error *error) {
-    wt_gpu *gpu = NULL;
-    plan_list list;
-    wt_status status = obtain_gpu(kernel, device, &gpu, error);
-    if (!status)
-        status = make_plans(kernel, gpu->target, gpu->device.cus, hint, &list, error);
-    if (status)
-        return status;
-
+static wt_status prepare_list(wt_kernel *kernel, wt_gpu *gpu, const plan_list *list,
+                              wt_error *error) {
     // Code for the plain processor suits any features, but some releases reportedly refuse it.
     wt_error first;
     const char *exact_id = gpu->device.target_id;
-    status = prepare_plans(kernel, gpu, &list, NULL, &first);
+    wt_status status = prepare_plans(kernel, gpu, list, NULL, &first);
     if (status != WT_DEVICE_FAILED || !strchr(exact_id, ':'))
         return status ? WT_FAIL(error, status, "%s", first.message) : WT_OK;
     wt_log(kernel->context, WT_LOG_WARNING, "%s; trying code for exactly %s", first.message,
            exact_id);
-    return prepare_plans(kernel, gpu, &list, exact_id, error);
+    return prepare_plans(kernel, gpu, list, exact_id, error);
+}
+
+static wt_status prepare(wt_kernel *kernel, int device, const wt_hint *hint, wt_error *error) {
+    wt_gpu *gpu = NULL;
+    wt_status status = obtain_gpu(kernel, device, &gpu, error);
+    if (status)
+        return status;
+    wt_request request = {&kernel->spec, gpu->target, gpu->device.cus, *hint};
+    plan_list list;
+    status = make_plans(kernel, &request, &list, error);
+    for (int next = 0; !status && add_tuned_plans(&gpu->tuned, &next, &request, &list);
+         list.count = 0)
+        status = prepare_list(kernel, gpu, &list, error);
+    return status;
 }
 
 wt_status wt_prepare(wt_kernel *kernel, int device, const char *hints, wt_error *error) {
@@ -238,17 +273,23 @@ wt_status wt_precompile(wt_kernel *kernel, const char *target, int cus, const ch
     const wt_target *found = wt_target_find(target, &diagnostic);
     if (!found)
         return wt_kernel_refuse(kernel, &diagnostic, error);
-    wt_hint hint;
+    wt_request request = {
+        .spec = &kernel->spec, .target = found, .cus = cus ? cus : found->default_cus};
     plan_list list;
-    wt_status status = wt_read_hints(hints, &hint, error);
+    wt_tuned_plans tuned;
+    wt_status status = wt_read_hints(hints, &request.hint, error);
     if (!status)
-        status = make_plans(kernel, found, cus ? cus : found->default_cus, &hint, &list, error);
+        status = make_plans(kernel, &request, &list, error);
+    if (!status)
+        status = wt_tuned_plans_make(kernel->context, &kernel->spec, found, &tuned, error);
     if (status)
         return status;
     const wt_variant *variants[WT_MAX_VARIANTS];
     pthread_mutex_lock(&kernel->prepare_lock);
-    status = obtain_variants(kernel, &list, NULL, variants, error);
+    for (int next = 0; !status && add_tuned_plans(&tuned, &next, &request, &list); list.count = 0)
+        status = obtain_variants(kernel, &list, NULL, variants, error);
     pthread_mutex_unlock(&kernel->prepare_lock);
+    wt_tuned_plans_free(&tuned);
     return status;
 }
 

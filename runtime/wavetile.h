@@ -69,6 +69,7 @@ typedef struct {
     uint32_t flags;
     wt_log_function log;
     void *log_data;
+    const char *tuning_file; // WAVETILE_TUNING: what `wavetile tune` wrote
 } wt_options;
 
 typedef struct wt_context wt_context;

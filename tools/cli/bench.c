@@ -7,6 +7,7 @@
 #include "tools/cli/report.h"
 #include "tools/cli/source.h"
 #include "tools/cli/speed.h"
+#include "tools/cli/tuned.h"
 
 #define ROW "%-10s "
 
@@ -31,9 +32,9 @@ static int bench_problem(const cli_arguments *arguments, harness_kernel *kernel,
     wt_hint hint = cli_hint_of(kernel->spec, sizes);
     wt_error error;
     cli_speed speed;
-    cli_progress("compiling", -1);
-    if (harness_kernel_prepare(kernel, &hint, source, &error))
-        return cli_fail(&error);
+    int status = cli_prepare(arguments, kernel, &hint, source);
+    if (status)
+        return status;
     cli_progress("timing", -1);
     if (cli_speed_of_problem(problem, &speed, &error))
         return cli_fail(&error);
@@ -121,8 +122,8 @@ static int bench_description(const cli_arguments *arguments, const char *path,
 }
 
 static int bench(const cli_arguments *arguments) {
-    static const char *const for_specs[] = {"text", "kernel", "size",   "source",
-                                            "set",  "stride", "offset", "in-place"};
+    static const char *const for_specs[] = {"text",   "kernel", "size",     "source", "set",
+                                            "stride", "offset", "in-place", "tuning"};
     const char *path = cli_value(arguments, "launch");
     if (!path)
         return bench_spec(arguments);
@@ -154,7 +155,7 @@ const cli_command cli_bench = {
         "simulator predicts it, and shows where the cycles go. No result is checked.",
     .example = "wavetile bench docs/examples/dense.wt --kernel gemm_bf16 --arch gfx942 \\\n"
                "    --size m=4096,n=4096,k=4096",
-    .shared = CLI_SPEC | CLI_DEVICE,
+    .shared = CLI_SPEC | CLI_DEVICE | CLI_TUNING,
     .options = options,
     .run = bench,
 };

@@ -18,6 +18,7 @@ enum {
     CLI_SPEC = 1 << 0,   // SPEC or -e TEXT, with --kernel and --size
     CLI_TARGET = 1 << 1, // --arch, which is required, and --cus
     CLI_DEVICE = 1 << 2, // --device, with --arch and --cus as options
+    CLI_TUNING = 1 << 3, // --tuning, which tools/cli/tuned.h reads
 };
 
 typedef struct {

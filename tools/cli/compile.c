@@ -38,7 +38,7 @@ const cli_command cli_compile = {
     .description = "Compiles what gen would write, through the cache, into a plain ELF file for\n"
                    "hipModuleLoad. It needs no GPU. --json adds the launch record.",
     .example = "wavetile compile docs/examples/dense.wt --kernel gemm_bf16 --arch gfx942 -o g.co",
-    .shared = CLI_SPEC | CLI_TARGET,
+    .shared = CLI_SPEC | CLI_TARGET | CLI_TUNING,
     .options =
         (const cli_option[]){
             {"output", 'o', "FILE", "where to write"},

@@ -309,6 +309,6 @@ const cli_command cli_explain = {
         "kernel, what its main loop holds, and the simulator's prediction of its speed.\n"
         "It needs a compiler, but no GPU.",
     .example = "wavetile explain docs/examples/dense.wt --kernel gemm_bf16 --arch gfx942",
-    .shared = CLI_SPEC | CLI_TARGET,
+    .shared = CLI_SPEC | CLI_TARGET | CLI_TUNING,
     .run = explain,
 };

@@ -49,7 +49,7 @@ const cli_command cli_gen = {
     .description = "Writes one self-contained HIP file: the variant that is best at --size, which\n"
                    "is right at every size. It needs no ROCm. --json adds the launch record.",
     .example = "wavetile gen docs/examples/dense.wt --kernel gemm_bf16 --arch gfx942 -o gemm.hip",
-    .shared = CLI_SPEC | CLI_TARGET,
+    .shared = CLI_SPEC | CLI_TARGET | CLI_TUNING,
     .options =
         (const cli_option[]){
             {"output", 'o', "FILE", "where to write (default: standard output)"},

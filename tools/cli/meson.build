@@ -21,7 +21,9 @@ cli_sources = files(
   'tensors.c',
   'tune.c',
   'tune_contest.c',
+  'tune_file.c',
   'tune_shapes.c',
+  'tuned.c',
 )
 cli_deps = [
   foreign_dep,

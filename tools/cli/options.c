@@ -14,6 +14,7 @@ static const struct {
     {CLI_TARGET | CLI_DEVICE, {"arch", 0, "TARGET", "gfx908, gfx90a, gfx942 or gfx950"}},
     {CLI_TARGET | CLI_DEVICE, {"cus", 0, "N", "compute units, if not the usual number"}},
     {CLI_DEVICE, {"device", 0, "sim|N", "the simulator or a GPU (default: a GPU if any)"}},
+    {CLI_TUNING, {"tuning", 0, "FILE", "take the plan from a file that tune wrote"}},
     {0, {"json", 0, NULL, "print the result as JSON"}},
     {0, {"help", 'h', NULL, "print this text"}},
 };

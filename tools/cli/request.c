@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "tools/cli/report.h"
+#include "tools/cli/tuned.h"
 
 enum { TYPICAL_SIZE = 4096 };
 
@@ -68,6 +69,10 @@ int cli_plan(const cli_arguments *arguments, wt_plan *plan) {
         .cus = arguments->device.cus,
         .hint = arguments->size,
     };
+    bool is_tuned = false;
+    int status = cli_find_tuned_plan(arguments, &request, plan, &is_tuned);
+    if (status || is_tuned)
+        return status;
     wt_diagnostic diagnostic;
     return wt_plan_best(&request, plan, &diagnostic) ? CLI_OK
                                                      : cli_fail_spec(arguments, &diagnostic);

@@ -10,6 +10,7 @@
 #include "tools/cli/report.h"
 #include "tools/cli/source.h"
 #include "tools/cli/tensors.h"
+#include "tools/cli/tuned.h"
 
 // The kernel runs once per kind of input.
 typedef struct {
@@ -114,10 +115,11 @@ static int load_kernel(run_state *run) {
     for (int index = 0; index < WT_INDEX_COUNT; index++)
         if (run->arguments->size.size[index].given)
             hint.size[index] = run->arguments->size.size[index];
-    cli_progress("compiling", -1);
+    int status = cli_prepare(run->arguments, &run->kernel, &hint, run->source.text);
+    if (status)
+        return status;
     wt_error error;
-    if (harness_kernel_prepare(&run->kernel, &hint, run->source.text, &error) ||
-        harness_reserve(&run->problem, &error))
+    if (harness_reserve(&run->problem, &error))
         return cli_fail(&error);
     cli_progress_clear();
     return CLI_OK;
@@ -299,7 +301,7 @@ const cli_command cli_run = {
         "waits and stray accesses. Without --inputs it checks twice: on small integers,\n"
         "where the answer must be exact if the spec allows it, and on random values.",
     .example = "wavetile run docs/examples/dense.wt --kernel gemm_bf16 --size m=64,n=256,k=512",
-    .shared = CLI_SPEC | CLI_DEVICE,
+    .shared = CLI_SPEC | CLI_DEVICE | CLI_TUNING,
     .options =
         (const cli_option[]){
             {"inputs", 0, "FILE", "a safetensors file with the spec's inputs"},

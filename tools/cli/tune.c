@@ -1,11 +1,12 @@
-// wavetile tune: finds the fastest plan for each of some problems, and reports it.
+// wavetile tune: finds the fastest plan for each of some problems, and records it.
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/build.h"
-#include "tools/cli/describe.h"
 #include "tools/cli/report.h"
 #include "tools/cli/tune_contest.h"
+#include "tools/cli/tune_file.h"
 #include "tools/cli/tune_shapes.h"
 
 enum { USUAL_CANDIDATES = 24, MAX_CANDIDATES = 4096, MAX_JOBS = 256 };
@@ -13,6 +14,8 @@ enum { USUAL_CANDIDATES = 24, MAX_CANDIDATES = 4096, MAX_JOBS = 256 };
 typedef struct {
     const cli_arguments *arguments;
     int64_t candidates, jobs;
+    const char *path; // of the tuning file, or NULL
+    char *key;        // of the spec in it
     tune_shapes shapes;
     harness_device device;
     json_t *results; // one per shape
@@ -102,21 +105,58 @@ static void report_failures(session *run, const tune_contest *contest) {
     }
 }
 
+static void report_skipped(const session *run, const int64_t sizes[WT_INDEX_COUNT]) {
+    const wt_spec *spec = &run->arguments->spec;
+    if (run->arguments->json) {
+        json_array_append_new(
+            run->results,
+            json_pack("{so sb}", "sizes", cli_json_sizes(spec, sizes), "skipped", true));
+        return;
+    }
+    cli_print_sizes(spec, sizes);
+    puts("\n  is in the file already; --again tunes it anew");
+}
+
 // Tuning
 
+static int record_winner(const session *run, const wt_tuning_problem *problem,
+                         const tune_contest *contest) {
+    const tune_candidate *usual = contest->candidates;
+    char note[128];
+    snprintf(note, sizeof note, usual->failure.status ? "%.1f us %s" : "%.1f us %s, default %.1f",
+             contest->winner->timing.us, source_of_times(&run->device), usual->timing.us);
+    return tune_file_record(run->path, &run->arguments->spec, problem, &contest->winner->plan,
+                            note);
+}
+
 static int tune_one(session *run, int number) {
+    wt_tuning_problem problem = {
+        .spec = run->key, .target = run->device.target, .cus = run->device.cus};
+    memcpy(problem.sizes, run->shapes.items[number].sizes, sizeof problem.sizes);
+    bool is_done = false;
+    int status = run->path && !cli_value(run->arguments, "again")
+                     ? tune_file_has(run->path, &run->arguments->spec, &problem, &is_done)
+                     : CLI_OK;
+    if (is_done)
+        report_skipped(run, problem.sizes);
+    if (status || is_done)
+        return status;
+
     char label[48];
     snprintf(label, sizeof label, "shape %d of %d", number + 1, run->shapes.count);
     tune_contest contest = {
         .arguments = run->arguments,
         .device = &run->device,
-        .sizes = run->shapes.items[number].sizes,
+        .sizes = problem.sizes,
         .label = label,
         .most = (int)run->candidates,
         .jobs = (int)run->jobs,
     };
-    int status = tune_contest_run(&contest);
+    status = tune_contest_run(&contest);
     if (status == CLI_OK) {
+        // It is recorded first, so that whatever was reported is in the file.
+        if (run->path && contest.winner)
+            status = record_winner(run, &problem, &contest);
         report_failures(run, &contest);
         if (run->arguments->json)
             json_array_append_new(run->results, describe_contest(&contest));
@@ -132,20 +172,26 @@ static int tune_all(session *run) {
     const cli_arguments *arguments = run->arguments;
     const harness_device *device = &run->device;
     const char *name = device->sim ? "simulator" : device->info.name;
+    run->key = wt_tuning_key(&arguments->spec, device->target);
+    if (!run->key)
+        return CLI_FAIL("out of memory");
     if (!arguments->json)
         printf("tuning %s on the %s (%s, %d CUs)\n", arguments->spec.name, name,
                device->info.target_id, device->cus);
     int status = CLI_OK;
     for (int i = 0; i < run->shapes.count && status == CLI_OK; i++)
         status = tune_one(run, i);
+    if (status == CLI_OK && !arguments->json && !run->path)
+        puts("nothing was recorded; -o FILE does that");
     // clang-format off
     if (status == CLI_OK && arguments->json)
-        status = cli_print_json(json_pack("{ss ss si so ss sO}",
+        status = cli_print_json(json_pack("{ss ss si so ss so sO}",
             "kernel", arguments->spec.name,
             "arch", device->info.target_id,
             "cus", device->cus,
             "device", cli_json_text(name),
             "source", source_of_times(device),
+            "output", cli_json_text(run->path),
             "shapes", run->results));
     // clang-format on
     return status == CLI_OK && run->faulted ? CLI_FAILED : status;
@@ -155,6 +201,7 @@ static int tune(const cli_arguments *arguments) {
     cpu_set_t cores;
     session run = {
         .arguments = arguments,
+        .path = cli_value(arguments, "output"),
         .candidates = USUAL_CANDIDATES,
         .jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1,
         .results = json_array(),
@@ -164,6 +211,8 @@ static int tune(const cli_arguments *arguments) {
         status = cli_integer(arguments, "jobs", 1, MAX_JOBS, &run.jobs);
     if (status == CLI_OK)
         status = tune_read_shapes(arguments, &run.shapes);
+    if (status == CLI_OK && run.path)
+        status = tune_file_check(arguments, run.path);
     wt_error error;
     if (status == CLI_OK && harness_device_open(&arguments->device, &run.device, &error))
         status = cli_fail(&error);
@@ -172,20 +221,25 @@ static int tune(const cli_arguments *arguments) {
     harness_device_close(&run.device);
     json_decref(run.results);
     free(run.shapes.items);
+    free(run.key);
     return status;
 }
 
 const cli_command cli_tune = {
     .name = "tune",
-    .summary = "find the fastest plan for given sizes",
-    .usage = "SPEC (--size SIZES | --shapes F.csv) [--arch TARGET]",
-    .description = "Times a shortlist of plans for each shape, on a GPU if there is one and\n"
-                   "otherwise in the simulator, and checks the results of the fastest.",
+    .summary = "find the fastest plans for given sizes, and record them",
+    .usage = "SPEC (--size SIZES | --shapes F.csv) [--arch TARGET] [-o FILE]",
+    .description =
+        "Times a shortlist of plans for each shape, on a GPU if there is one and\n"
+        "otherwise in the simulator, and checks the results of the fastest. It adds that\n"
+        "plan to the tuning file, which other commands take with --tuning.",
     .example = "wavetile tune docs/examples/dense.wt --kernel gemm_bf16 --arch gfx942 \\\n"
-               "    --size m=16,n=1024,k=1024 --candidates 4",
+               "    --size m=16,n=1024,k=1024 --candidates 4 -o dense.tuning",
     .shared = CLI_SPEC | CLI_DEVICE,
     .options =
         (const cli_option[]){
+            {"output", 'o', "FILE", "the tuning file to create or add to"},
+            {"again", 0, NULL, "also tune the shapes that the file has"},
             {"shapes", 0, "F.csv", "a table with the columns m, n, k and perhaps batch"},
             {"candidates", 0, "N", "plans to time for each shape (default: 24)"},
             {"jobs", 'j', "N", "compilers at once (default: one for each core)"},
