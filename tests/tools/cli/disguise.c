@@ -7,4 +7,4 @@ const wtsim_api *wtsim_get_api(void) {
 
 // The linker drops a library that nothing refers to.
 int hipGetDeviceCount(int *count);
-int (*const keeps_the_simulator)(int *) = hipGetDeviceCount;
+__attribute__((used)) static int (*const keeps_the_simulator)(int *) = hipGetDeviceCount;
