@@ -33,6 +33,7 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument("--grades", default="A", help="such as BC, for AITER's attention rows")
     parser.add_argument("--plot", type=Path, metavar="F.svg", help="also draws the rows")
+    parser.add_argument("--csv", type=Path, metavar="F.csv", help="also lists the simulated times")
     parser.add_argument(
         "--build",
         type=Path,
@@ -71,7 +72,8 @@ def build() -> Path:
 
 def bench(program: Path, measurement: Measurement) -> Comparison:
     output = run([program, "bench", "--device", "sim", "--json", "--launch", measurement.launch])
-    return Comparison(measurement, json.loads(output)["us"])
+    result = json.loads(output)
+    return Comparison(measurement, result["us"], result["model"])
 
 
 def compare_rows(options: argparse.Namespace, folder: Path) -> tuple[list[Comparison], int]:
@@ -129,6 +131,8 @@ def calibrate(options: argparse.Namespace, folder: Path) -> int:
     print(*report.summary(comparisons), sep="\n")
     if options.plot:
         options.plot.write_text(plot(comparisons, title), encoding="utf-8")
+    if options.csv:
+        options.csv.write_text(report.as_csv(comparisons), encoding="utf-8")
     return 1 if failures else 0
 
 

@@ -42,6 +42,7 @@ class Measurement:
 class Comparison:
     measurement: Measurement
     predicted_us: float
+    model: str = ""  # as `wavetile bench` names it; empty for trial parameters
 
     @property
     def error(self) -> float:
