@@ -16,7 +16,7 @@ static const struct {
     [WTSIM_USE_MEMORY_QUEUE] = {"memory_queue", "waiting for room in the L1's queue"},
     [WTSIM_USE_MEMORY_WAIT] = {"memory_wait", "waiting for global memory"},
     [WTSIM_USE_BARRIER] = {"barrier", "waiting at barriers"},
-    [WTSIM_USE_NO_WORKGROUP] = {"no_workgroup", "CUs without a workgroup"},
+    [WTSIM_USE_NO_WORKGROUP] = {"no_workgroup", "SIMDs without a workgroup"},
     [WTSIM_USE_LAUNCH] = {"launch", "starting kernels and workgroups"},
 };
 

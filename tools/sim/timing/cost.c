@@ -54,6 +54,9 @@ timing_op timing_cost(co_processor processor, const sim_instruction *instruction
     case SIM_UNIT_LDS: // as for a permute, which has no access
         op.cycles = 2 * ADDRESS_BYTES * SIM_LANES / rules[processor].lds_port_bytes;
         op.lds.return_cycles = op.lds.bank_cycles = op.cycles / 2;
+        // Traces of gfx942 show a wave's MFMAs hiding none of its stores' cycles.
+        if (instruction->traits & SIM_STORES && processor <= CO_GFX942)
+            op.flags |= TIMING_EXCLUSIVE;
         break;
     case SIM_UNIT_WAIT:
         op.wait.vmcnt = instruction->vmcnt;

@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
     const timing_op *op;
-    int64_t ready, age;
+    int64_t ready, age, mfma_done;
     unsigned priority, simd, group;
     bool at_barrier;
     wtsim_use waits_for;
@@ -175,7 +175,7 @@ static void issue(cu_state *cu, cu_wave *wave, int64_t now) {
     wave->waits_for = WTSIM_USE_ISSUE;
     switch (op->unit) {
     case SIM_UNIT_MFMA:
-        simd->mfma_free = now + op->cycles;
+        wave->mfma_done = simd->mfma_free = now + op->cycles;
         simd->valu_free = now + op->mfma.closed_cycles;
         simd->mfma_busy += op->cycles;
         cu->full_rate_cycles += op->mfma.full_rate_cycles;
@@ -228,8 +228,9 @@ static int64_t earliest(const cu_state *cu, const cu_wave *wave, wtsim_use *caus
     case SIM_UNIT_LDS: {
         const lds_port *port = &cu->ports[wave->simd / 2];
         *cause = WTSIM_USE_LDS;
-        return MAX(port->served[port->issued % LDS_QUEUE],
-                   falls_to(&wave->lgkm, SIM_MAX_LGKMCNT - 1));
+        int64_t room =
+            MAX(port->served[port->issued % LDS_QUEUE], falls_to(&wave->lgkm, SIM_MAX_LGKMCNT - 1));
+        return op->flags & TIMING_EXCLUSIVE ? MAX(room, wave->mfma_done) : room;
     }
     case SIM_UNIT_VMEM:
         *cause = WTSIM_USE_MEMORY_QUEUE;
@@ -297,8 +298,11 @@ static void summarise(const cu_state *cu, timing_cu_result *result) {
     memcpy(result->pipe_busy, cu->memory.pipe_busy, sizeof result->pipe_busy);
     for (unsigned use = 0; use < WTSIM_USE_COUNT; use++)
         blamed += cu->blame[use];
+    unsigned waves = cu->job->resident * cu->job->trace->wave_count;
+    double unused = cycles * (TIMING_SIMDS - MIN(waves, TIMING_SIMDS)) / TIMING_SIMDS;
     for (unsigned use = 0; use < WTSIM_USE_COUNT; use++)
-        result->spent[use] = (cycles - mfma) * (double)cu->blame[use] / (double)blamed;
+        result->spent[use] = (cycles - unused - mfma) * (double)cu->blame[use] / (double)blamed;
+    result->spent[WTSIM_USE_NO_WORKGROUP] = unused;
     result->spent[WTSIM_USE_MFMA] = mfma;
 }
 

@@ -12,7 +12,7 @@ enum { TIMING_SECTOR_BYTES = 64 };
 enum {
     TIMING_LOADS = 1 << 0,
     TIMING_STORES = 1 << 1,    // an atomic both loads and stores
-    TIMING_EXCLUSIVE = 1 << 2, // a VALU instruction that cannot overlap an MFMA
+    TIMING_EXCLUSIVE = 1 << 2, // it overlaps no MFMA, or if it uses LDS none of its own wave
     TIMING_IN_WINDOW = 1 << 3, // among the iterations that stand for a folded loop's others
     TIMING_IN_MAIN_LOOP = 1 << 4,
 };
