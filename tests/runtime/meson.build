@@ -18,6 +18,8 @@ foreach name, wrapped : {
   'launch': ['malloc', 'calloc', 'realloc', 'open_memstream', 'pthread_mutex_lock'],
   'programs': [],
   'select': [],
+  'serving': [],
+  'tuning': [],
 }
   link_args = []
   foreach function : wrapped

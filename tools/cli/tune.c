@@ -24,6 +24,10 @@ typedef struct {
 
 // The report
 
+static const char *name_of(const harness_device *device) {
+    return device->sim ? "simulator" : device->info.name;
+}
+
 static const char *source_of_times(const harness_device *device) {
     return device->sim ? "simulated" : "measured";
 }
@@ -54,9 +58,7 @@ static json_t *describe_contest(const tune_contest *contest) {
     for (int i = 0; i < contest->count; i++)
         json_array_append_new(candidates, describe_candidate(contest, &contest->candidates[i]));
     // clang-format off
-    return json_pack("{so sb so so? so? so}",
-        "sizes", cli_json_sizes(spec, contest->sizes),
-        "skipped", false,
+    return json_pack("{so so? so? so}",
         "default", describe_candidate(contest, contest->candidates),
         "best", contest->winner ? describe_candidate(contest, contest->winner) : NULL,
         "checked_sizes", contest->winner ? cli_json_sizes(spec, contest->checked_sizes) : NULL,
@@ -76,11 +78,18 @@ static void print_candidate(const char *label, const tune_contest *contest,
     free(name);
 }
 
+static void print_heading(const session *run, int number) {
+    const harness_device *device = &run->device;
+    if (number == 0)
+        printf("%s on the %s (%s, %d CUs)\n", run->arguments->spec.name, name_of(device),
+               device->info.target_id, device->cus);
+    cli_print_sizes(&run->arguments->spec, run->shapes.items[number].sizes);
+    putchar('\n');
+}
+
 static void print_contest(const tune_contest *contest) {
     const wt_spec *spec = &contest->arguments->spec;
     const tune_candidate *usual = contest->candidates, *winner = contest->winner;
-    cli_print_sizes(spec, contest->sizes);
-    putchar('\n');
     print_candidate("default", contest, usual);
     if (!winner)
         return;
@@ -105,16 +114,25 @@ static void report_failures(session *run, const tune_contest *contest) {
     }
 }
 
-static void report_skipped(const session *run, const int64_t sizes[WT_INDEX_COUNT]) {
-    const wt_spec *spec = &run->arguments->spec;
+// `contest` is NULL for a shape that was skipped.
+static void report_shape(session *run, int number, const tune_contest *contest) {
+    if (contest)
+        report_failures(run, contest);
     if (run->arguments->json) {
-        json_array_append_new(
-            run->results,
-            json_pack("{so sb}", "sizes", cli_json_sizes(spec, sizes), "skipped", true));
+        const int64_t *sizes = run->shapes.items[number].sizes;
+        json_t *result = json_pack("{so sb}", "sizes", cli_json_sizes(&run->arguments->spec, sizes),
+                                   "skipped", !contest);
+        if (contest)
+            json_object_update_new(result, describe_contest(contest));
+        json_array_append_new(run->results, result);
         return;
     }
-    cli_print_sizes(spec, sizes);
-    puts("\n  is in the file already; --again tunes it anew");
+    print_heading(run, number);
+    if (contest)
+        print_contest(contest);
+    else
+        puts("  is in the file already; --again tunes it anew");
+    fflush(stdout);
 }
 
 // Tuning
@@ -138,7 +156,7 @@ static int tune_one(session *run, int number) {
                      ? tune_file_has(run->path, &run->arguments->spec, &problem, &is_done)
                      : CLI_OK;
     if (is_done)
-        report_skipped(run, problem.sizes);
+        report_shape(run, number, NULL);
     if (status || is_done)
         return status;
 
@@ -157,12 +175,7 @@ static int tune_one(session *run, int number) {
         // It is recorded first, so that whatever was reported is in the file.
         if (run->path && contest.winner)
             status = record_winner(run, &problem, &contest);
-        report_failures(run, &contest);
-        if (run->arguments->json)
-            json_array_append_new(run->results, describe_contest(&contest));
-        else
-            print_contest(&contest);
-        fflush(stdout);
+        report_shape(run, number, &contest);
     }
     tune_contest_free(&contest);
     return status;
@@ -171,13 +184,9 @@ static int tune_one(session *run, int number) {
 static int tune_all(session *run) {
     const cli_arguments *arguments = run->arguments;
     const harness_device *device = &run->device;
-    const char *name = device->sim ? "simulator" : device->info.name;
     run->key = wt_tuning_key(&arguments->spec, device->target);
     if (!run->key)
         return CLI_FAIL("out of memory");
-    if (!arguments->json)
-        printf("tuning %s on the %s (%s, %d CUs)\n", arguments->spec.name, name,
-               device->info.target_id, device->cus);
     int status = CLI_OK;
     for (int i = 0; i < run->shapes.count && status == CLI_OK; i++)
         status = tune_one(run, i);
@@ -189,7 +198,7 @@ static int tune_all(session *run) {
             "kernel", arguments->spec.name,
             "arch", device->info.target_id,
             "cus", device->cus,
-            "device", cli_json_text(name),
+            "device", cli_json_text(name_of(device)),
             "source", source_of_times(device),
             "output", cli_json_text(run->path),
             "shapes", run->results));

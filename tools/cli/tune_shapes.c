@@ -120,12 +120,20 @@ static int add_shape(tune_shapes *shapes, const tune_shape *shape) {
     return CLI_OK;
 }
 
+static bool holds_sizes(const header *head, char cells[WT_INDEX_COUNT][MAX_CELL]) {
+    int64_t size = 0;
+    for (int index = 0; index < WT_INDEX_COUNT; index++)
+        if (head->column[index] != NO_COLUMN && !read_size(cells[index], &size))
+            return false;
+    return true;
+}
+
 // `shape` holds the sizes that have no column.
 static int read_row(table *from, const header *head, const wt_spec *spec, tune_shape shape,
                     tune_shapes *shapes) {
     char cells[WT_INDEX_COUNT][MAX_CELL] = {""}, cell[MAX_CELL];
     int filled = 0, line = from->line;
-    bool is_comment = *from->next == '#';
+    bool may_be_comment = *from->next == '#'; // or its first cell is a name like "#2"
     for (int column = 0, more = true; more; column++) {
         more = read_cell(from, cell);
         filled = *cell ? column + 1 : filled;
@@ -135,7 +143,7 @@ static int read_row(table *from, const header *head, const wt_spec *spec, tune_s
     }
     if (from->open_quote)
         return CLI_REFUSE("%s:%d: a quotation mark is never closed", from->path, line);
-    if (filled == 0 || is_comment)
+    if (filled == 0 || (may_be_comment && !holds_sizes(head, cells)))
         return CLI_OK;
     if (filled > head->width)
         return CLI_REFUSE("%s:%d: the row has more cells than the header; put quotation marks "

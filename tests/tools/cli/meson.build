@@ -10,7 +10,7 @@ disguised_simulator = shared_library(
   link_with: sim_library,
 )
 
-foreach name : ['usage', 'files', 'compile', 'run', 'source']
+foreach name : ['usage', 'files', 'compile', 'run', 'source', 'tune']
   test(
     'cli-' + name,
     executable('test-cli-' + name, 'test_@0@.c'.format(name), dependencies: cli_test_dep),
