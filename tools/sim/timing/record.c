@@ -43,8 +43,9 @@ typedef struct {
     wave_record waves[SIM_MAX_WAVES];
     timing_tags tags;
     uint64_t visits;
-    double folded; // instructions that the windows stand for
-    bool is_cut, lacks_memory;
+    double folded;  // instructions that the windows stand for
+    double covered; // those of the first wave that are recorded or folded
+    bool lacks_memory;
 } recorder;
 
 unsigned timing_stream_of(timing_streams *streams, uint64_t address) {
@@ -99,11 +100,6 @@ static void add_global_access(recorder *r, const sim_global_access *access, timi
         uint32_t line = trace->lines[trace->line_count++] = (uint32_t)sim_scramble(lines[i]);
         op->memory.new_lines += timing_touch(&r->tags, line) == TIMING_NEW;
     }
-}
-
-static void cut(recorder *r) {
-    r->is_cut = true;
-    memset(r->visitor.is_watched, 0, sizeof r->visitor.is_watched);
 }
 
 static void on_instruction(void *user, sim_wave *wave) {
@@ -166,16 +162,15 @@ static void on_branch(void *user, sim_wave *wave) {
     recorder *r = user;
     wave_record *record = &r->waves[wave->index];
     timing_wave *traced = &r->trace->waves[wave->index];
-    if (r->is_cut)
-        return;
+    r->visitor.has_enough = r->visits > MAX_OPS || r->lacks_memory;
+    if (wave->index == 0)
+        r->covered = (double)wave->executed;
     if (!r->visitor.is_watched[wave->index]) {
         r->folded += (double)(wave->executed - record->fold_start);
         record->fold_start = wave->executed;
         r->visitor.is_watched[wave->index] =
             record->visited[wave->next - r->launch->module->instructions] < record->fold_time;
-    } else if (r->visits > MAX_OPS || r->lacks_memory) {
-        cut(r);
-    } else if (wave->next != wave->current + 1) {
+    } else if (wave->next != wave->current + 1 && !r->lacks_memory) {
         traced->ops[traced->count - 1].cycles = TAKEN_BRANCH_CYCLES;
         if (wave->next <= wave->current)
             count_iteration(r, wave);
@@ -214,7 +209,7 @@ static void mark_main_loop(timing_wave *wave) {
         wave->ops[i].flags |= TIMING_IN_MAIN_LOOP;
 }
 
-static void finish(recorder *r, const timing_walk *walk) {
+static void finish(recorder *r, double scale) {
     timing_trace *trace = r->trace;
     double window_ops = 0;
     for (timing_wave *wave = trace->waves; wave < trace->waves + trace->wave_count; wave++) {
@@ -225,7 +220,7 @@ static void finish(recorder *r, const timing_walk *walk) {
             window_ops += (wave->ops[i].flags & TIMING_IN_WINDOW) != 0;
     }
     trace->extra_windows = window_ops ? r->folded / window_ops : 0;
-    trace->scale = walk->scale * (double)walk->instructions / ((double)r->visits + r->folded);
+    trace->scale = scale;
     for (timing_wave *wave = trace->waves; wave < trace->waves + trace->wave_count; wave++)
         for (const timing_op *op = wave->ops; op < wave->ops + wave->count; op++)
             add_to_totals(&trace->totals, r->launch->device.target.processor, op,
@@ -236,7 +231,7 @@ static void finish(recorder *r, const timing_walk *walk) {
         trace->code_bytes += r->waves[0].visited[i] ? code->instructions[i].size : 0;
 }
 
-bool timing_record(const sim_launch *launch, timing_walker *walker, uint64_t workgroup,
+bool timing_record(const sim_launch *launch, timing_walker *walker, const timing_probe *probe,
                    timing_streams *streams, timing_trace *trace, sim_fault *fault) {
     const sim_module *module = launch->module;
     size_t count = module->disassembly->count + 1;
@@ -248,7 +243,7 @@ bool timing_record(const sim_launch *launch, timing_walker *walker, uint64_t wor
         r->launch = launch;
         r->streams = streams;
         r->trace = trace;
-        r->visitor = (timing_visitor){on_instruction, on_branch, r, {0}};
+        r->visitor = (timing_visitor){on_instruction, on_branch, .user = r};
         if (!co_find_main_loop(module->object, module->disassembly, launch->kernel, &r->main_loop))
             r->main_loop = (co_range){0};
         for (unsigned i = 0; i < launch->waves; i++) {
@@ -256,9 +251,9 @@ bool timing_record(const sim_launch *launch, timing_walker *walker, uint64_t wor
             r->visitor.is_watched[i] = true;
         }
         timing_walk walk;
-        is_recorded = timing_walk_workgroup(walker, workgroup, &r->visitor, &walk, fault);
+        is_recorded = timing_walk_workgroup(walker, probe->index, &r->visitor, &walk, fault);
         if (is_recorded)
-            finish(r, &walk);
+            finish(r, walk.is_cut ? probe->length / MAX(r->covered, 1) : 1);
         has_memory = !r->lacks_memory;
     }
     free(r);

@@ -6,7 +6,7 @@
 #include "tools/sim/timing/parameters.h"
 #include "tools/sim/timing/sharing.h"
 
-enum { MIN_PROBES = 4, MAX_PROBES = 4096, PROBE_EFFORT = 1 << 20 };
+enum { MIN_PROBES = 3, MAX_PROBES = 4096, PROBE_EFFORT = 1 << 20 };
 
 // Workgroups whose lengths are closer than this ratio count as one kind.
 #define DISTINCT 1.05
@@ -51,7 +51,7 @@ static bool add_probe(prober *p, uint64_t index) {
     if (!timing_walk_workgroup(p->walker, index, NULL, &walk, p->fault))
         return false;
     p->sample->probes[p->sample->probe_count++] =
-        (timing_probe){.index = index, .length = (double)walk.instructions * walk.scale};
+        (timing_probe){.index = index, .length = walk.length};
     p->effort += walk.effort;
     return true;
 }
@@ -73,7 +73,7 @@ static bool spread_probes(prober *p) {
 // gaps between unlike probes are halved, from the end of the grid back.
 static bool narrow_probes(prober *p) {
     timing_sample *sample = p->sample;
-    uint64_t limit = 2 * MAX(p->effort, PROBE_EFFORT);
+    uint64_t limit = p->effort + PROBE_EFFORT;
     if (sample->probes[sample->probe_count - 1].index + 1 < sample->workgroups &&
         !add_probe(p, sample->workgroups - 1))
         return false;
@@ -133,7 +133,7 @@ static bool record_kinds(const sim_launch *launch, timing_walker *walker, timing
         else if (!are_distinct(candidates[i]->length, typical->length))
             continue;
         sample->kind_lengths[sample->kind_count] = candidates[i]->length;
-        if (!timing_record(launch, walker, candidates[i]->index, &sample->streams,
+        if (!timing_record(launch, walker, candidates[i], &sample->streams,
                            &sample->kinds[sample->kind_count++], fault))
             return false;
     }

@@ -6,13 +6,6 @@
 
 enum { TIMING_MAX_KINDS = 3 };
 
-// A workgroup, and the instructions that its first wave executes.
-typedef struct {
-    uint64_t index;
-    double length;
-    uint64_t count; // it stands for itself and those up to the next probe
-} timing_probe;
-
 // Of the lines that are new to a workgroup, the shares that another on its XCD has asked for.
 typedef struct {
     double shared; // at the same time

@@ -117,7 +117,7 @@ static bool run_survey(survey *s, timing_walker *walker, sim_fault *fault) {
     timing_sample *sample = s->sample;
     uint64_t count = howmany(sample->workgroups, sample->xcds), next = 0;
     uint64_t slots = (uint64_t)howmany(sample->device.compute_units, sample->xcds) * sample->per_cu;
-    timing_visitor visitor = {on_instruction, on_branch, s, {0}};
+    timing_visitor visitor = {on_instruction, on_branch, .user = s};
     memset(visitor.is_watched, true, sizeof visitor.is_watched);
     line_counts first[TIMING_MAX_STREAMS] = {0};
     for (; s->round < MAX_ROUNDS && next < count && has_room(s); s->round++) {

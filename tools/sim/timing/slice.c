@@ -5,7 +5,9 @@
 #include <string.h>
 
 // LDS and scratch each count as one register, which no write replaces whole.
-enum { LDS = SIM_SCC + 2, SCRATCH, WORDS = SIM_REGISTER_COUNT / 64 };
+enum { LDS = SIM_SCC + 2, SCRATCH };
+
+enum { WORDS = SIM_REGISTER_COUNT / 64 };
 
 typedef struct {
     uint64_t needed[WORDS];

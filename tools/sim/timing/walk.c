@@ -9,8 +9,9 @@
 #include "tools/sim/workgroup.h"
 
 enum {
-    TURN = 1024,          // instructions that a wave executes before the next has its turn
+    TURN = 256,           // instructions that a wave executes before the next has its turn
     MAX_EFFORT = 1 << 22, // for one workgroup; about 0.1 s
+    MAX_VISITED_EFFORT = 1 << 20,
     START_EFFORT = 256,
     VECTOR_EFFORT = 3,
 };
@@ -77,8 +78,8 @@ static void note_trend(timing_walker *walker, sim_wave *wave, const sim_instruct
     t->last_at = wave->executed;
 }
 
-// The walk's length over its length so far, if the first trend to reach zero ends it; else 0.
-static double estimate_scale(const timing_walker *walker) {
+// The walk's whole length, if the first trend to reach zero ends it; else 0.
+static double estimate_length(const timing_walker *walker) {
     double least = INFINITY, passed = (double)walker->group->waves[0].executed;
     for (size_t i = 0; i < walker->launch->module->disassembly->count; i++) {
         const trend *t = &walker->trends[i];
@@ -87,7 +88,7 @@ static double estimate_scale(const timing_walker *walker) {
             least = MIN(least,
                         (double)t->last_at + span * (double)t->last / (double)(t->first - t->last));
     }
-    return isinf(least) ? 0 : MAX(least / passed, 1);
+    return isinf(least) ? 0 : MAX(least, passed);
 }
 
 static void note_values(spin_watch *spin, sim_wave *wave, const sim_instruction *instruction) {
@@ -177,13 +178,11 @@ bool timing_walk_workgroup(timing_walker *walker, uint64_t index, timing_visitor
         walker->spins[i] = (spin_watch){0};
     }
     bool is_running = true;
-    while (is_running && walker->effort < MAX_EFFORT)
+    while (is_running && (visitor ? !visitor->has_enough && walker->effort < MAX_VISITED_EFFORT
+                                  : walker->effort < MAX_EFFORT))
         is_running = run_round(walker, count, visitor);
-    *walk =
-        (timing_walk){.scale = is_running ? estimate_scale(walker) : 1, .effort = walker->effort};
-    for (unsigned i = 0; i < (visitor ? count : 1); i++)
-        walk->instructions += group->waves[i].executed;
-    if (walk->scale == 0)
+    *walk = (timing_walk){is_running, (double)group->waves[0].executed, walker->effort};
+    if (is_running && !visitor && (walk->length = estimate_length(walker)) == 0)
         sim_fail(&group->waves[0], "the kernel cannot be timed: no loop of it is nearing an end");
     if (group->has_fault)
         *fault = group->fault;

@@ -11,21 +11,22 @@ typedef struct {
     void (*on_branch)(void *user, sim_wave *wave);      // after `current`, watched or not
     void *user;
     bool is_watched[SIM_MAX_WAVES];
+    bool has_enough; // cuts the walk short, once every wave has had its turn
 } timing_visitor;
 
 typedef struct timing_walker timing_walker;
 
 typedef struct {
-    uint64_t instructions; // that the waves passed
-    double scale;          // above 1 if the walk was cut short: the estimated whole over that
-    uint64_t effort;       // about the number that were executed
+    bool is_cut;     // short
+    double length;   // the first wave's instructions; estimated if it was cut, and had no visitor
+    uint64_t effort; // about the number that were executed
 } timing_walk;
 
 // NULL if there is no memory. See timing_find_slice for `with_addresses`.
 timing_walker *timing_walker_create(const sim_launch *launch, bool with_addresses);
 void timing_walker_destroy(timing_walker *walker);
 
-// Without a visitor it counts only the first wave's instructions, and runs no others if it can.
+// Without a visitor it runs only the first wave, if that can run alone.
 bool timing_walk_workgroup(timing_walker *walker, uint64_t index, timing_visitor *visitor,
                            timing_walk *walk, sim_fault *fault);
 
