@@ -1,5 +1,5 @@
-// What libwavetile costs its caller: a cache hit, a selection and a launch. HIP's own time is left
-// out, by running on functions that do nothing.
+// What libwavetile costs its caller: a cache hit, planning, a selection and a launch. HIP's own
+// time is left out, by running on functions that do nothing.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "runtime/context.h"
+#include "runtime/internal.h"
 
 static const char spec[] = "kernel linear_gelu\n"
                            "in  a    bf16[m,k]\n"
@@ -181,6 +182,21 @@ static void time_calls(const wt_kernel *kernel) {
     report("wt_launch", launching);
 }
 
+static void time_planner(const wt_kernel *kernel, const char *hint) {
+    wt_request request = {.spec = wt_kernel_spec(kernel), .target = &wt_targets[WT_GFX942]};
+    wt_diagnostic diagnostic;
+    wt_plan plans[WT_MAX_VARIANTS];
+    double samples[SAMPLES];
+    snprintf(error.message, sizeof error.message, "the planner refused %s", hint);
+    check(!wt_hint_parse(hint, &request.hint, &diagnostic));
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        double begin = microseconds();
+        check(wt_plan_variants(&request, plans, &diagnostic) == 0);
+        samples[sample] = microseconds() - begin;
+    }
+    report("the planner, which a hit includes", samples);
+}
+
 static void measure(const char *hint) {
     session self;
     loads = 0;
@@ -193,6 +209,7 @@ static void measure(const char *hint) {
     }
     report("cache hit, in a fresh process", first);
     report("cache hit, in a running process", later);
+    time_planner(self.kernel, hint);
     time_calls(self.kernel);
     stop(&self);
 }
@@ -202,8 +219,8 @@ int main(int count, char **arguments) {
         return fwrite(&(double){time_hit(arguments[2])}, sizeof(double), 1, stdout) != 1;
     if (count > 1) {
         fputs("Usage: runtime-cost\n"
-              "Times a cache hit (from wt_context_create to the end of wt_prepare), wt_select and\n"
-              "wt_launch, without HIP's own share. It adds a few entries to the cache.\n",
+              "Times a cache hit (from wt_context_create to the end of wt_prepare), the planner,\n"
+              "wt_select and wt_launch, without HIP's own share. It adds a few cache entries.\n",
               stderr);
         return strcmp(arguments[1], "--help") == 0 ? 0 : 2;
     }
