@@ -11,7 +11,7 @@
 
 enum {
     // Raise it with any change to the model that fitted.def does not show.
-    MODEL_REVISION = 1,
+    MODEL_REVISION = 2,
     MAX_REPLAYED_OPS = 1 << 20, // above which a CU does not run a second set of workgroups
 };
 
