@@ -25,6 +25,13 @@ PROGRAM, PREDICTOR = "tools/wavetile", "tools/calibration/predictor"
 PRODUCTS = {"gfx942@304": "gfx942", "gfx942@80": "gfx942_80", "gfx950@256": "gfx950"}
 
 
+def cell_filter(text: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form COLUMN=VALUE")
+    return column, value
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/calibrate", description=__doc__)
     parser.add_argument("table", type=Path, metavar="ROWS.csv")
@@ -32,8 +39,16 @@ def parse_options() -> argparse.Namespace:
         "repository", type=Repository, metavar="AITER_DIR", help="its git repository, bare or not"
     )
     parser.add_argument("--grades", default="A", help="such as BC, for AITER's attention rows")
+    parser.add_argument(
+        "--only",
+        type=cell_filter,
+        action="append",
+        default=[],
+        metavar="COLUMN=VALUE",
+        help="takes only such rows, as in dtype=bf16; may be repeated",
+    )
     parser.add_argument("--plot", type=Path, metavar="F.svg", help="also draws the rows")
-    parser.add_argument("--csv", type=Path, metavar="F.csv", help="also lists the simulated times")
+    parser.add_argument("--csv", type=Path, metavar="F.csv", help="also lists both times")
     parser.add_argument(
         "--build",
         type=Path,
@@ -51,7 +66,10 @@ def parse_options() -> argparse.Namespace:
         action="store_true",
         help=f"does the same, then fits all rows and rewrites {PARAMETERS.relative_to(ROOT)}",
     )
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.fit and options.only:
+        parser.error("--fit needs every row, and does not go with --only")
+    return options
 
 
 def run(command: Sequence[str | Path]) -> str:
@@ -79,9 +97,15 @@ def bench(program: Path, measurement: Measurement) -> Comparison:
 def compare_rows(options: argparse.Namespace, folder: Path) -> tuple[list[Comparison], int]:
     """Also returns the number of rows that could not be predicted, each of which it has named."""
     table = read_table(options.table)
-    wanted = {n: cells for n, cells in enumerate(table, 1) if is_wanted(cells, options.grades)}
+    wanted = {
+        number: cells
+        for number, cells in enumerate(table, 1)
+        if is_wanted(cells, options.grades) and set(options.only) <= cells.items()
+    }
     if not wanted:
-        raise PeerError(f"{options.table} has no row of grade {' or '.join(options.grades)}")
+        filters = "".join(f", {column}={value}" for column, value in options.only)
+        grades = " or ".join(options.grades)
+        raise PeerError(f"{options.table} has no row of grade {grades}{filters}")
     options.build = options.build or build()
 
     def compare(number: int) -> Comparison | None:

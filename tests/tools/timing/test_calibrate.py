@@ -76,6 +76,17 @@ class Command(unittest.TestCase):
         dots = ElementTree.parse(self.folder / "plot.svg").findall("{*}circle")
         self.assertEqual(len(dots), 2 + 1)  # and the legend's
 
+    def test_lists_only_the_chosen_rows(self):
+        rows = [{"k": "256", "measured_us": "7"}, {"kernel": "absent"}]
+        result = self.calibrate(rows, "--only", "k=256", "--only", "m=64", "--csv", "times.csv")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertRegex(
+            (self.folder / "times.csv").read_text(),
+            r"^arch,cus,type,m,n,k,measured_us,simulated_us,model\n"
+            r"gfx942,304,int8,64,128,256,7.00,[\d.]+,\d+-\w{8}\n$",
+        )
+        self.assertIn("no row of grade A, m=1", self.calibrate(rows, "--only", "m=1").stderr)
+
     def test_names_bad_rows_and_reports_the_rest(self):
         result = self.calibrate([{"measured_us": "nan"}, {"kernel": "absent"}, {}])
         self.assertEqual(result.returncode, 1)
