@@ -13,14 +13,14 @@ static void read_first_lane(sim_wave *wave, const sim_instruction *instruction) 
 
 static void read_lane(sim_wave *wave, const sim_instruction *instruction) {
     const sim_operand *operands = instruction->operands;
-    uint64_t lane = sim_scalar(wave, &operands[2]) % SIM_LANES;
+    uint64_t lane = sim_lane(wave, &operands[2], 0) % SIM_LANES;
     sim_set_scalar(wave, &operands[0], sim_lane(wave, &operands[1], lane));
 }
 
 static void write_lane(sim_wave *wave, const sim_instruction *instruction) {
     const sim_operand *operands = instruction->operands;
-    uint64_t lane = sim_scalar(wave, &operands[2]) % SIM_LANES;
-    sim_set_lane(wave, &operands[0], lane, sim_scalar(wave, &operands[1]));
+    uint64_t lane = sim_lane(wave, &operands[2], 0) % SIM_LANES;
+    sim_set_lane(wave, &operands[0], lane, sim_lane(wave, &operands[1], lane));
 }
 
 CROSS_LANE(v_readfirstlane_b32, read_first_lane, SIM_UNIT_VALU, 1, 0, 0);

@@ -29,6 +29,9 @@ const char *sim_prepare_vector(sim_instruction *instruction, co_processor proces
     if (is_64_bit(opcode->result))
         instruction->traits |= SIM_DOUBLE;
     for (size_t i = 0; i < SIM_COUNT(opcode->sources); i++) {
+        if (opcode->sources[i] == SIM_mask &&
+            sim_is_vector(&instruction->operands[opcode->result_count + i]))
+            return "a lane mask must be in scalar registers";
         has_halves |= is_16_bit(opcode->sources[i]);
         if (is_64_bit(opcode->sources[i]))
             instruction->traits |= SIM_DOUBLE;
