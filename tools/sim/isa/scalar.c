@@ -5,13 +5,25 @@
 
 #define SCC wave->scalar[SIM_SCC]
 
+typedef struct {
+    uint64_t d, a, b;
+} scalar_operands;
+
+// This and finish() are kept out of line, or their copies would dominate the build.
+__attribute__((noinline)) static scalar_operands start(const sim_wave *wave,
+                                                       const sim_instruction *instruction) {
+    const sim_operand *sources = &instruction->operands[instruction->result_count];
+    return (scalar_operands){sim_scalar(wave, &instruction->operands[0]),
+                             sim_scalar(wave, &sources[0]), sim_scalar(wave, &sources[1])};
+}
+
 // The expression sees the sources `a` and `b`, and `d`, which the result held before.
 #define SCALAR(name, results, A, B, opcode_flags, expression)                                      \
     static void name(sim_wave *wave, const sim_instruction *instruction) {                         \
-        const sim_operand *operands = instruction->operands;                                       \
-        __attribute__((unused)) uint64_t d = sim_scalar(wave, &operands[0]);                       \
-        __attribute__((unused)) sim_##A a = (sim_##A)sim_scalar(wave, &operands[results]);         \
-        __attribute__((unused)) sim_##B b = (sim_##B)sim_scalar(wave, &operands[(results) + 1]);   \
+        const scalar_operands operands = start(wave, instruction);                                 \
+        __attribute__((unused)) uint64_t d = operands.d;                                           \
+        __attribute__((unused)) sim_##A a = (sim_##A)operands.a;                                   \
+        __attribute__((unused)) sim_##B b = (sim_##B)operands.b;                                   \
         finish(wave, instruction, (uint64_t)(expression));                                         \
     }                                                                                              \
     SIM_OPCODE(name, .execute = (name), .unit = SIM_UNIT_SALU, .result_count = (results),          \
@@ -24,7 +36,8 @@ enum { TESTS_RESULT = 1 << 30 };
 #define TESTED(name, A, B, expression) SCALAR(name, 1, A, B, WRITES_SCC | TESTS_RESULT, expression)
 #define COMPARE(name, A, B, expression) SCALAR(name, 0, A, B, WRITES_SCC, SCC = (expression))
 
-static inline void finish(sim_wave *wave, const sim_instruction *instruction, uint64_t value) {
+__attribute__((noinline)) static void finish(sim_wave *wave, const sim_instruction *instruction,
+                                             uint64_t value) {
     const sim_operand *result = &instruction->operands[0];
     if (instruction->result_count)
         sim_set_scalar(wave, result, value);
