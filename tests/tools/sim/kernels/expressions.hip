@@ -85,60 +85,45 @@ DEVICE u32 looked_up(u32 a) {
     return table[a % 11];
 }
 
-#define INTEGER(X, U, I, bits)                                                                     \
-    X(U, U(a + b - c))                                                                             \
-    X(U, U(1U * a * b + c))                                                                        \
-    X(U, b ? a / b ^ a % b : 0)                                                                    \
-    X(I, b &&b != -1 ? a / b ^ a % b : 0)                                                          \
-    X(U, U(a / 7 + b % 12)) X(I, a / 5 ^ b % 8) X(U, U(U(1U * a << b % bits) | a >> c % bits))     \
-        X(I, a >> U(b) % bits) X(U, U((a & b) | (~a & c))) X(U, U(~(a ^ b) & (c | 5)))             \
-            X(U, a < b ? c : a) X(I, a >= b || b == c) X(I, EACH(min)(EACH(max)(a, b), c))         \
-                X(U, EACH(max)(EACH(max)(a, b), c)) X(I, EACH(add_sat)(a, b))                      \
-                    X(U, EACH(sub_sat)(a, b)) X(I, EACH(abs)(I(a | 1)))                            \
-                        X(U, __builtin_popcountg(a) +                                              \
-                                 __builtin_clzg(b, bits) * __builtin_ctzg(c, bits))                \
-                            X(U, __builtin_bswap##bits(a)) X(U, __builtin_bitreverse##bits(a))     \
-                                X(U, __builtin_rotateright##bits(a, b)) X(U, a >> 3 & 0x1f)        \
-                                    X(I, I(1U * U(a) << 5) >> 9) X(U, f32(a)) X(I, f32(a))         \
-                                        X(U, f64(a)) X(I, f64(a))
+// clang-format off
+#define INTEGER(X, U, I, bits) \
+    X(U, U(a + b - c)) X(U, U(1U * a * b + c)) X(U, b ? a / b ^ a % b : 0) \
+    X(I, b &&b != -1 ? a / b ^ a % b : 0) X(U, U(a / 7 + b % 12)) X(I, a / 5 ^ b % 8) \
+    X(U, U(U(1U * a << b % bits) | a >> c % bits)) X(I, a >> U(b) % bits) \
+    X(U, U((a & b) | (~a & c))) X(U, U(~(a ^ b) & (c | 5))) X(U, a < b ? c : a) \
+    X(I, a >= b || b == c) X(I, EACH(min)(EACH(max)(a, b), c)) \
+    X(U, EACH(max)(EACH(max)(a, b), c)) X(I, EACH(add_sat)(a, b)) X(U, EACH(sub_sat)(a, b)) \
+    X(I, EACH(abs)(I(a | 1))) \
+    X(U, __builtin_popcountg(a) + __builtin_clzg(b, bits) * __builtin_ctzg(c, bits)) \
+    X(U, __builtin_bswap##bits(a)) X(U, __builtin_bitreverse##bits(a)) \
+    X(U, __builtin_rotateright##bits(a, b)) X(U, a >> 3 & 0x1f) X(I, I(1U * U(a) << 5) >> 9) \
+    X(U, f32(a)) X(I, f32(a)) X(U, f64(a)) X(I, f64(a))
 
-#define FLOAT(X, F)                                                                                \
-    X(F, F(a + b))                                                                                 \
-    X(F, F(a * -b))                                                                                \
-    X(F, F(EACH(abs)(a) - b))                                                                      \
-    X(F, F(a / b))                                                                                 \
-    X(F, F(EACH(min)(F(a + 1), F(b + 1)))) X(F, F(EACH(max)(F(a + 1), F(0.5))))                    \
-        X(F, F(EACH(floor)(a))) X(F, F(EACH(ceil)(a))) X(F, F(EACH(trunc)(a)))                     \
-            X(F, F(EACH(rint)(a))) X(F, F(EACH(copysign)(a, b))) X(F, F(EACH(sqrt)(a)))            \
-                X(F, a < b ? c : a) X(F, !(a >= b))                                                \
-                    X(F, __builtin_isinf(a) + 2 * __builtin_isnormal(b)) X(F, f32(a)) X(F, f64(a)) \
-                        X(F, EACH(abs)(f64(a)) < 2e9 ? i32(a) : 0)                                 \
-                            X(F, EACH(abs)(f64(a)) < 9e18 ? i64(a) : 0)
+#define FLOAT(X, F) \
+    X(F, F(a + b)) X(F, F(a * -b)) X(F, F(EACH(abs)(a) - b)) X(F, F(a / b)) \
+    X(F, F(EACH(min)(F(a + 1), F(b + 1)))) X(F, F(EACH(max)(F(a + 1), F(0.5)))) \
+    X(F, F(EACH(floor)(a))) X(F, F(EACH(ceil)(a))) X(F, F(EACH(trunc)(a))) X(F, F(EACH(rint)(a))) \
+    X(F, F(EACH(copysign)(a, b))) X(F, F(EACH(sqrt)(a))) X(F, a < b ? c : a) X(F, !(a >= b)) \
+    X(F, __builtin_isinf(a) + 2 * __builtin_isnormal(b)) X(F, f32(a)) X(F, f64(a)) \
+    X(F, EACH(abs)(f64(a)) < 2e9 ? i32(a) : 0) X(F, EACH(abs)(f64(a)) < 9e18 ? i64(a) : 0)
 
-#define EXPRESSIONS(X)                                                                             \
-    INTEGER(X, u16, i16, 16)                                                                       \
-    INTEGER(X, u32, i32, 32)                                                                       \
-    INTEGER(X, u64, i64, 64)                                                                       \
-    FLOAT(X, f16)                                                                                  \
-    FLOAT(X, f32) FLOAT(X, f64) X(f32, __builtin_fmaf(a, b, c)) X(f64, __builtin_fma(a, b, c)) X(  \
-        f32, f16(a)) X(f32, bf16(a)) X(f64, f16(a)) X(f16, __builtin_fmaf(a, b, c))                \
-        X(bf16, f32(a) * f32(b)) X(f32, EACH(min)(EACH(max)(a + 0.0F, 0.0F), 1.0F) + 1) X(         \
-            f32, __builtin_ldexpf(a, from_bits<i8>(to_bits(b)))) X(u32, u64(a) * b + c)            \
-            X(i32, i64(a) * b + c) X(u32, u32(u64(a) * b >> 32)) X(                                \
-                u64, u64((unsigned __int128)a *b >> 64))                                           \
-                X(u32, (a & 0xffffff) * (b & 0xffffff) + c) X(u32, (a >> 8 & 0xff) + (b >> 16))    \
-                    X(u32, i8(a >> 16) * i16(b)) X(u32, f32(a >> 8 & 0xff)) X(                     \
-                        u32, (a & 0xff00ff00) | (b >> 16 & 0xff) | (c << 8 & 0xff0000))            \
-                        X(i16, f16(a)) X(f16x4, a *b + c) X(f16x4, -a.yxwz *b.xxzz) X(f32x2,       \
-                                                                                      a *b - c.yx) \
-                            X(f32x2, EACH(fma)(a, b.xx, f32x2{2, 0.5F})) X(f16x4, a + f16(1))      \
-                                X(f32x2, to_bits(__builtin_convertvector(f32x2(a).xyyx, f16x4)))   \
-                                    X(u16x4, a *b + c) X(i16x4, EACH(max)(a, b) >> 3)              \
-                                        X(u16x4, EACH(add_sat)(a, b.wzyx) - 3)                     \
-                                            X(u8x8, a + b.s73625140) X(i8x8, EACH(min)(a, b) ^ c)  \
-                                                X(u8x8, a >> 3) X(u32, through_scratch(a, b))      \
-                                                    X(u32, indexed(a, b)) X(u32, called(a, b))     \
-                                                        X(u32, looked_up(a))
+#define EXPRESSIONS(X) \
+    INTEGER(X, u16, i16, 16) INTEGER(X, u32, i32, 32) INTEGER(X, u64, i64, 64) FLOAT(X, f16) \
+    FLOAT(X, f32) FLOAT(X, f64) X(f32, __builtin_fmaf(a, b, c)) X(f64, __builtin_fma(a, b, c)) \
+    X(f32, f16(a)) X(f32, bf16(a)) X(f64, f16(a)) X(f16, __builtin_fmaf(a, b, c)) \
+    X(bf16, f32(a) * f32(b)) X(f32, EACH(min)(EACH(max)(a + 0.0F, 0.0F), 1.0F) + 1) \
+    X(f32, __builtin_ldexpf(a, from_bits<i8>(to_bits(b)))) X(u32, u64(a) * b + c) \
+    X(i32, i64(a) * b + c) X(u32, u32(u64(a) * b >> 32)) \
+    X(u64, u64((unsigned __int128)a * b >> 64)) X(u32, (a & 0xffffff) * (b & 0xffffff) + c) \
+    X(u32, (a >> 8 & 0xff) + (b >> 16)) X(u32, i8(a >> 16) * i16(b)) X(u32, f32(a >> 8 & 0xff)) \
+    X(u32, (a & 0xff00ff00) | (b >> 16 & 0xff) | (c << 8 & 0xff0000)) X(i16, f16(a)) \
+    X(f16x4, a * b + c) X(f16x4, -a.yxwz * b.xxzz) X(f32x2, a * b - c.yx) \
+    X(f32x2, EACH(fma)(a, b.xx, f32x2{2, 0.5F})) X(f16x4, a + f16(1)) \
+    X(f32x2, to_bits(__builtin_convertvector(f32x2(a).xyyx, f16x4))) X(u16x4, a * b + c) \
+    X(i16x4, EACH(max)(a, b) >> 3) X(u16x4, EACH(add_sat)(a, b.wzyx) - 3) \
+    X(u8x8, a + b.s73625140) X(i8x8, EACH(min)(a, b) ^ c) X(u8x8, a >> 3) \
+    X(u32, through_scratch(a, b)) X(u32, indexed(a, b)) X(u32, called(a, b)) X(u32, looked_up(a))
+// clang-format on
 
 #define EVALUATE(T, ...)                                                                           \
     {                                                                                              \
