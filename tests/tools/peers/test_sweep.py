@@ -39,7 +39,7 @@ class Sweep(unittest.TestCase):
         self.options.shapes.write_bytes("name,m,n,k\r\na,3,1,1\r\nb,6,1,1".encode("utf-8-sig"))
 
     def sweep(self, model="first", stop_after=None, stop_with=KeyboardInterrupt):
-        """Returns the settings that were timed. The best of them equals m."""
+        """Returns the settings that were timed. m is the best of those below 20, and 50 of all."""
         timed = []
 
         def simulate(wavetile, description):
@@ -47,7 +47,7 @@ class Sweep(unittest.TestCase):
             if len(timed) == stop_after:
                 raise stop_with
             timed.append(settings)
-            return Timing(10 + abs(settings - problem.m), model)
+            return Timing(min(10 + abs(settings - problem.m), 1 + abs(settings - 50)), model)
 
         with (
             mock.patch.object(program, "simulate", simulate),
@@ -68,6 +68,11 @@ class Sweep(unittest.TestCase):
             [["3", "3", "10", "5", "1"], ["6", "6", "10", "8", "1"]],
         )
         self.assertEqual(read_table(self.options.trials)[0]["refusal"], "negative, with a comma")
+
+    def test_the_second_start_may_lead_higher(self):
+        with mock.patch.object(Line, "starts", return_value=["0", "30"]):
+            self.sweep()
+        self.assertEqual(self.winners("settings", "simulated_us"), [["50", "1"]] * 2)
 
     def test_resumes_without_repeating_or_losing_a_trial(self):
         for stop_with in KeyboardInterrupt, TimerError:

@@ -12,7 +12,9 @@ from ..triton.gemm import Gemm, GemmConfig, describe_gemm
 from .space import Problem, join_settings, shrunk, split_settings
 
 TILE_EDGES = (16, 32, 64, 128, 256)
-TILE_DEPTHS = (32, 64, 128, 256, 512)
+THIN_ROWS = (4, 8)  # padded to an MFMA's 16, they spare loads of A
+TILE_DEPTHS = (32, 64, 128, 256, 512, 1024)
+MOST_STAGES = 6
 MOST_SPLITS = 32
 ELEMENT_BYTES = 2
 SUMS_PER_WARP = 256 * 64  # more cannot stay in registers
@@ -48,14 +50,14 @@ def is_sensible(problem: Problem, config: GemmConfig) -> bool:
     step_bytes = (config.tile_m + config.tile_n) * config.tile_k * ELEMENT_BYTES
     lds_steps = max(1, config.stages - (not config.async_copy))
     return (
-        config.tile_m in TILE_EDGES
+        (config.tile_m in TILE_EDGES or (config.tile_m in THIN_ROWS and problem.m <= config.tile_m))
         and config.tile_n in TILE_EDGES
         and config.tile_k in TILE_DEPTHS
         and config.warps in (1, 2, 4, 8, 16)
-        and 1 <= config.stages <= 4
+        and 1 <= config.stages <= MOST_STAGES
         and 1 <= config.split_k <= min(MOST_SPLITS, ceil_div(problem.k, config.tile_k))
         and config.tile_m < max(2 * problem.m, TILE_EDGES[1])
-        and config.mfma_edge <= min(config.tile_m, config.tile_n)
+        and config.mfma_edge <= max(TILE_EDGES[0], min(config.tile_m, config.tile_n))
         and config.tile_m * config.tile_n <= config.warps * SUMS_PER_WARP
         and step_bytes * lds_steps <= LDS_BYTES[problem.arch]
         and (config.split_k == 1 or tile_count(problem, config) < 2 * problem.cus)
@@ -81,10 +83,18 @@ def start_tiles(problem: Problem) -> list[tuple[int, int, int, int]]:
     """tile_m, tile_n, tile_k and warps."""
     if problem.m <= 32:
         rows = 16 if problem.m <= 16 else 32
-        return [(rows, 16, 256, 4), (rows, 32, 256, 2), (rows, 64, 256, 4), (rows, 128, 128, 4)]
+        tiles = [(rows, 16, 256, 4), (rows, 32, 256, 2), (rows, 64, 256, 4), (rows, 128, 128, 4)]
+        return tiles + [(thin, 16, 512, 4) for thin in THIN_ROWS]
     if problem.m <= 512:
-        return [(64, 32, 128, 4), (64, 64, 128, 8), (128, 64, 128, 8), (128, 128, 64, 8)]
-    return [(256, 256, 64, 8), (256, 128, 64, 8), (128, 256, 64, 8), (128, 128, 64, 4)]
+        tiles = [(64, 32, 128, 4), (64, 64, 128, 8), (128, 64, 128, 8), (128, 128, 64, 8)]
+        return [*tiles, (128, 128, 128, 8), (128, 256, 64, 8)]
+    return [
+        (256, 256, 64, 8),
+        (256, 128, 64, 8),
+        (128, 256, 64, 8),
+        (128, 128, 64, 4),
+        (128, 128, 128, 8),
+    ]
 
 
 def starts(problem: Problem) -> Iterator[GemmConfig]:
