@@ -19,6 +19,10 @@ enum {
     WT_MAX_RANK = 4,
     WT_MAX_ARITY = 3,
     WT_MAX_GUARDS = 4,
+    WT_MAX_DOTS = 2,
+    WT_MAX_REDUCTIONS = 8, // outputs for which wt_output_is_reduced holds
+    WT_MAX_FACTORS = 8,    // of one operand's scale
+    WT_MAX_GROUP = 1 << 30,
 };
 
 typedef enum { WT_BATCH, WT_M, WT_N, WT_K, WT_INDEX_COUNT } wt_index;
@@ -33,6 +37,7 @@ typedef struct {
 } wt_use;
 
 typedef enum { WT_INPUT, WT_SCALAR, WT_OUTPUT } wt_role;
+typedef enum { WT_NO_REDUCTION, WT_REDUCE_SUM, WT_REDUCE_MAX } wt_reduction;
 
 typedef struct {
     char name[WT_MAX_NAME + 1];
@@ -40,22 +45,39 @@ typedef struct {
     wt_type type;
     int rank;
     wt_index dims[WT_MAX_RANK]; // outermost first
+    int groups[WT_MAX_RANK];    // elements of the index for each of the tensor's; 1 if not grouped
     wt_use use;                 // of an input tensor
-    int node;                   // the value of an output
+    int node;                   // the value of an output, or what it reduces
+    wt_reduction reduction;     // over each index of `node` that the output lacks
+    int combined;               // the parameter node added or maxed into the reduction, or -1
     wt_location at;
 } wt_parameter;
 
 typedef enum {
     WT_NODE_NUMBER,
     WT_NODE_PARAMETER,
-    WT_NODE_DOT, // operands: the parameter node that carries m, then the one that carries n
+    WT_NODE_DOT, // operands: the whole form that carries m, then n; its wt_dot has their parts
     WT_NODE_NEGATE,
     WT_NODE_ADD,
     WT_NODE_SUBTRACT,
     WT_NODE_MULTIPLY,
     WT_NODE_DIVIDE,
     WT_NODE_CALL,
+    WT_NODE_COMPARE, // its type is what the operands are compared in; only a where reads it
+    WT_NODE_WHERE,   // operands: a comparison, then the two values, which alone decide its type
 } wt_node_kind;
+
+// All but the last are false with NaN.
+typedef enum {
+    WT_LESS,
+    WT_AT_MOST,
+    WT_GREATER,
+    WT_AT_LEAST,
+    WT_EQUAL,
+    WT_UNEQUAL,
+    WT_COMPARISON_COUNT,
+} wt_comparison;
+extern const char *const wt_comparison_names[WT_COMPARISON_COUNT]; // as in C
 
 typedef struct {
     wt_node_kind kind;
@@ -66,10 +88,28 @@ typedef struct {
     double number;              // of WT_NODE_NUMBER, already rounded to its type; may be negative
     int parameter;              // of WT_NODE_PARAMETER
     wt_function function;       // of WT_NODE_CALL
-    uint64_t zeroed_by;         // if one of these scalar parameters is 0, so is the value
+    wt_comparison comparison;   // of WT_NODE_COMPARE
+    bool from_dot;              // it is a dot, or depends on one
+    bool inside_dot;            // it is a part of an operand of a dot
+    uint64_t outputs;   // the output parameters whose `node` needs it other than inside a dot
+    uint64_t zeroed_by; // if one of these scalar parameters is 0, so is the value
     wt_use use;
     wt_location at;
 } wt_node;
+
+// An operand of dot: x, x*s, x - z, (x - z)*s or x*s - z. In all but the last, each factor of s has
+// k, since the parser moves the others outside the dot. No factor is a by-value scalar.
+typedef struct {
+    int tensor;            // the parameter x
+    int scale;             // a node: a number, a parameter or a product of them; or -1
+    int zero;              // a node: a number or a parameter; or -1
+    bool zero_after_scale; // the form x*s - z
+} wt_dot_operand;
+
+typedef struct {
+    int node;
+    wt_dot_operand operands[2]; // the one that carries m, then n
+} wt_dot;
 
 typedef struct {
     bool given;
@@ -110,8 +150,25 @@ typedef struct {
     wt_schedule *schedules;
     wt_hint fixed;    // from size statements; low equals high
     unsigned indices; // a bit per wt_index that a tensor has
-    int dot;          // the node
+    int dot_count;
+    wt_dot dots[WT_MAX_DOTS]; // they share their first operand
 } wt_spec;
+
+// Both give a bit per wt_index.
+unsigned wt_parameter_indices(const wt_parameter *parameter);
+unsigned wt_grouped_indices(const wt_parameter *parameter);
+
+// Whether an output is made from the tiles of the product: it has, or reduces, a value that depends
+// on a dot, or it is elementwise with every index of the kernel but k. Any other is a side output,
+// which launches of its own compute.
+bool wt_output_is_tiled(const wt_spec *spec, const wt_parameter *output);
+
+// Whether it goes through the workspace: every reduction and every side output does. These are
+// stored last, when nothing is left to read but the inputs that they are combined with.
+bool wt_output_is_reduced(const wt_spec *spec, const wt_parameter *output);
+
+// The type that a reduction is combined in, and that any output is rounded from.
+wt_type wt_output_value_type(const wt_spec *spec, const wt_parameter *output);
 
 // Checks the whole text, and returns the kernel called `name`, or the only one if that is NULL.
 bool wt_spec_parse(const char *text, size_t length, const char *name, wt_spec *spec,

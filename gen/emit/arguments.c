@@ -90,7 +90,7 @@ void wt_emit_arguments(wt_emitter *e) {
     WT_PRINT(e, "WT_INLINE i64 output_columns(const Arguments &args) { return args.%s; }\n",
              wt_index_names[gemm->index[WT_COLUMNS]]);
     WT_PRINT(e, "WT_INLINE i64 dot_depth(const Arguments &args) { return ");
-    if (!wt_emit_use(e, &e->spec->nodes[e->spec->dot].use, "", " ? args.k : 0; }\n"))
+    if (!wt_emit_use(e, &e->spec->nodes[e->spec->dots[0].node].use, "", " ? args.k : 0; }\n"))
         WT_PRINT(e, "args.k; }\n");
 
     const char *at[WT_INDEX_COUNT] = {[WT_BATCH] = "batch"};

@@ -210,7 +210,7 @@ static bool refuse_instruction(const wt_spec *spec, const search *s, wt_diagnost
                      shapes[0] ? ", " : "", row->m, row->n, row->k);
     if (!shapes[0])
         return wt_refuse(
-            diagnostic, spec->nodes[spec->dot].at,
+            diagnostic, spec->nodes[spec->dots[0].node].at,
             "%s has no matrix instruction for %s; use f32, or gfx90a or a later target",
             target->name, type);
     const int *mfma = s->pinned->value[WT_SET_MFMA];
@@ -221,6 +221,8 @@ static bool refuse_instruction(const wt_spec *spec, const search *s, wt_diagnost
 
 bool wt_gemm_candidates(const wt_spec *spec, const wt_target *target, const wt_schedule *pinned,
                         wt_visitor visit, void *context, wt_diagnostic *diagnostic) {
+    if (!wt_gemm_is_supported(spec, diagnostic))
+        return false;
     search s = {.pinned = pinned, .visit = visit, .context = context};
     s.plan = (wt_plan){.target = target, .gemm = wt_gemm_of(spec)};
     wt_tiling *tiling = &s.plan.tiling;

@@ -12,6 +12,8 @@ enum { WT_GRID_WIDTH = 1 << 21 };
 // A Stream-K worker takes at least this many k tiles, or its partial sums would cost more.
 enum { WT_LEAST_SHARE = 4 };
 
+bool wt_gemm_is_supported(const wt_spec *spec, wt_diagnostic *diagnostic);
+
 wt_gemm wt_gemm_of(const wt_spec *spec);
 
 // Why a tiling cannot be. They are checked in this order, so a later one is nearer to working.

@@ -6,9 +6,9 @@ static bool has_index(const wt_node *node, wt_index index) {
 }
 
 static int steps_of(const wt_node *node) {
-    enum { DIVISION = 10, INEXACT_FUNCTION = 14 };
+    enum { DIVISION = 10 };
     if (node->kind == WT_NODE_CALL)
-        return wt_functions[node->function].exact ? 2 : INEXACT_FUNCTION;
+        return wt_functions[node->function].steps;
     return node->kind == WT_NODE_DIVIDE ? DIVISION : node->kind > WT_NODE_DOT;
 }
 
@@ -22,8 +22,7 @@ wt_gemm wt_gemm_of(const wt_spec *spec) {
     gemm.index[WT_ROWS] = gemm.index[WT_COLUMNS] == WT_N ? WT_M : WT_N;
 
     for (int side = 0; side < WT_SIDES; side++) {
-        int node = spec->nodes[spec->dot].operands[gemm.index[side] == WT_N];
-        gemm.operand_parameter[side] = spec->nodes[node].parameter;
+        gemm.operand_parameter[side] = spec->dots[0].operands[gemm.index[side] == WT_N].tensor;
         const wt_parameter *operand = &spec->parameters[gemm.operand_parameter[side]];
         gemm.along_k[side] = operand->dims[operand->rank - 1] == WT_K;
         gemm.element = operand->type;

@@ -23,6 +23,7 @@ static bool parse_dimension(wt_parser *parser, wt_parameter *tensor) {
         return wt_refuse(parser->diagnostic, at, "'%s' has the index %s twice; list each once",
                          tensor->name, name);
     _Static_assert(WT_INDEX_COUNT - WT_MAX_RANK <= 0, "distinct indices must fit in dims");
+    tensor->groups[tensor->rank] = 1;
     tensor->dims[tensor->rank++] = index;
     return true;
 }
@@ -50,7 +51,7 @@ static wt_parameter *parse_parameter(wt_parser *parser, wt_token *name) {
         return NULL;
     }
     wt_parameter *parameter = &parser->parameters[parser->spec.parameter_count++];
-    *parameter = (wt_parameter){.role = WT_SCALAR, .type = type, .at = name->at};
+    *parameter = (wt_parameter){.role = WT_SCALAR, .type = type, .combined = -1, .at = name->at};
     memcpy(parameter->name, name->text, name->length);
     if (!wt_accept(&parser->lexer, "["))
         return parameter;
@@ -103,6 +104,11 @@ bool wt_parse_out(wt_parser *parser) {
     if (output->role == WT_SCALAR)
         return wt_unexpected(&parser->lexer, parser->diagnostic,
                              "the output's indices in brackets, as in f32[m,n]");
+    if (!wt_types[output->type].as_output)
+        return wt_refuse(parser->diagnostic, name.at,
+                         "an output cannot be %s; it is a float or an integer of 8 bits or more, "
+                         "such as bf16, e4m3 or i8",
+                         wt_types[output->type].name);
     output->role = WT_OUTPUT;
     if (!wt_bind(parser, name, -1) || !parse_value(parser, &output->node))
         return false;

@@ -70,7 +70,7 @@ static bool parse_call(wt_parser *parser, int depth, int *node) {
     }
     if (!wt_check_dot(parser, &parser->draft[*node].node, operands_at))
         return false;
-    parser->spec.dot = *node;
+    parser->first_dot = *node;
     return true;
 }
 

@@ -67,7 +67,9 @@ static bool type_node(const builder *build, const wt_draft_node *draft, wt_node 
         node->operands[i] = build->built[node->operands[i]];
         integer = integer && spec->nodes[node->operands[i]].type == WT_I32;
         node->indices |= spec->nodes[node->operands[i]].indices;
+        node->from_dot |= spec->nodes[node->operands[i]].from_dot;
     }
+    node->from_dot |= node->kind == WT_NODE_DOT;
     if (node->kind == WT_NODE_DOT)
         node->indices &= ~WT_BIT(WT_K);
     node->type = integer ? WT_I32 : build->float_type;
@@ -133,18 +135,25 @@ static bool build_outputs(builder *build) {
         return wt_refuse(build->parser->diagnostic, build->parser->kernel_at,
                          "the kernel '%s' has no output; add one like out d f32[m,n] = dot(a, b)",
                          spec->name);
-    for (spec->dot = 0; spec->dot < spec->node_count; spec->dot++)
-        if (spec->nodes[spec->dot].kind == WT_NODE_DOT)
-            return true;
+    for (int i = 0; i < spec->node_count; i++) {
+        if (spec->nodes[i].kind != WT_NODE_DOT)
+            continue;
+        wt_dot *dot = &spec->dots[spec->dot_count++];
+        dot->node = i;
+        for (int side = 0; side < 2; side++)
+            dot->operands[side] = (wt_dot_operand){
+                spec->nodes[spec->nodes[i].operands[side]].parameter, -1, -1, false};
+        return true;
+    }
     return wt_refuse(build->parser->diagnostic, last->at,
                      "'%s' uses no dot; a kernel is built around one product, such as dot(a, b)",
                      last->name);
 }
 
 static wt_type epilogue_type(const wt_parser *parser) {
-    if (parser->spec.dot < 0)
+    if (parser->first_dot < 0)
         return WT_F32;
-    int operand = parser->draft[parser->spec.dot].node.operands[0];
+    int operand = parser->draft[parser->first_dot].node.operands[0];
     wt_type type = parser->parameters[parser->draft[operand].node.parameter].type;
     return type == WT_F64 ? WT_F64 : WT_F32;
 }

@@ -75,12 +75,12 @@ static void start_kernel(wt_parser *parser, wt_token name) {
     parser->spec = (wt_spec){.parameters = parser->parameters,
                              .nodes = parser->nodes,
                              .hints = parser->hints,
-                             .schedules = parser->schedules,
-                             .dot = -1};
+                             .schedules = parser->schedules};
     memcpy(parser->spec.name, name.text, name.length);
     memset(parser->sized_at, 0, sizeof parser->sized_at);
     parser->kernel_at = name.at;
     parser->draft_count = 0;
+    parser->first_dot = -1;
 }
 
 static bool parse_kernel(wt_parser *parser, kernel_list *kernels) {

@@ -31,9 +31,10 @@ typedef struct {
     wt_lexer lexer;
     wt_diagnostic *diagnostic;
 
-    // The kernel being read. Its arrays are those below, and its dot is -1 until there is one.
+    // The kernel being read. Its arrays are those below.
     wt_spec spec;
     wt_location kernel_at;
+    int first_dot;                        // a draft node, or -1
     wt_location sized_at[WT_INDEX_COUNT]; // where a size or hint first names each index
     int draft_count, binding_count;
     void *binding_tree;
@@ -70,7 +71,6 @@ bool wt_parse_expression(wt_parser *parser, int *node);
 bool wt_add_draft_node(wt_parser *parser, wt_node node, int *added);
 
 // shapes.c
-unsigned wt_parameter_indices(const wt_parameter *parameter);
 bool wt_check_dot(wt_parser *parser, const wt_node *dot, const wt_location operands_at[]);
 bool wt_check_shapes(wt_parser *parser);
 

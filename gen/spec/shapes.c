@@ -3,13 +3,6 @@
 
 #include "gen/spec/parser.h"
 
-unsigned wt_parameter_indices(const wt_parameter *parameter) {
-    unsigned indices = 0;
-    for (int i = 0; i < parameter->rank; i++)
-        indices |= WT_BIT(parameter->dims[i]);
-    return indices;
-}
-
 static bool check_batch_not_last(wt_parser *parser, const wt_parameter *matrix) {
     if (matrix->dims[matrix->rank - 1] != WT_BATCH)
         return true;
@@ -26,21 +19,17 @@ static bool is_matrix_of(const wt_parameter *tensor, wt_index own) {
 
 static bool check_dot_types(wt_parser *parser, const wt_parameter *x, const wt_parameter *y,
                             wt_location at) {
-    if (x->type == y->type && wt_types[x->type].in_dot)
+    if (wt_types_pair(x->type, y->type))
         return true;
     wt_choices choices = {0};
     for (int type = 0; type < WT_TYPE_COUNT; type++)
-        if (wt_types[type].in_dot)
+        if (wt_types_pair(x->type, type))
             wt_choices_add(&choices, wt_word(wt_types[type].name));
-    // The language pairs a type of 8 bits with another, or with a 16-bit float.
-    int x_bits = wt_types[x->type].bits, y_bits = wt_types[y->type].bits;
-    bool planned = x_bits + y_bits <= 8 + 16;
     return wt_refuse(parser->diagnostic, at,
-                     "a dot of %s and %s %s; give '%s' and '%s' the same type, one of %s",
-                     wt_types[x->type].name, wt_types[y->type].name,
-                     planned ? "is not yet supported"
-                             : "has no matrix instruction, and no operand is ever narrowed",
-                     x->name, y->name, choices.list);
+                     "a dot of %s and %s has no matrix instruction, and no operand is ever "
+                     "narrowed; %s pairs with %s",
+                     wt_types[x->type].name, wt_types[y->type].name, wt_types[x->type].name,
+                     *choices.list ? choices.list : "no type");
 }
 
 bool wt_check_dot(wt_parser *parser, const wt_node *dot, const wt_location operands_at[]) {
@@ -73,8 +62,8 @@ bool wt_check_dot(wt_parser *parser, const wt_node *dot, const wt_location opera
         if (!check_batch_not_last(parser, tensors[side]))
             return false;
     }
-    if (parser->spec.dot >= 0 && memcmp(parser->draft[parser->spec.dot].node.operands,
-                                        dot->operands, sizeof dot->operands) != 0)
+    if (parser->first_dot >= 0 && memcmp(parser->draft[parser->first_dot].node.operands,
+                                         dot->operands, sizeof dot->operands) != 0)
         return wt_refuse(parser->diagnostic, dot->at,
                          "a second dot is not yet supported; give each product its own kernel");
     return check_dot_types(parser, tensors[0], tensors[1], dot->at);

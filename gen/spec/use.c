@@ -76,7 +76,22 @@ static bool spread_uses(wt_spec *spec, gathered_use *uses, wt_diagnostic *diagno
     return true;
 }
 
+static void find_readers(wt_spec *spec) {
+    for (int i = 0; i < spec->parameter_count; i++)
+        if (spec->parameters[i].role == WT_OUTPUT)
+            spec->nodes[spec->parameters[i].node].outputs |= 1ULL << i;
+    for (int i = spec->node_count - 1; i >= 0; i--) {
+        const wt_node *node = &spec->nodes[i];
+        for (int j = 0; j < node->operand_count; j++) {
+            wt_node *operand = &spec->nodes[node->operands[j]];
+            operand->inside_dot |= node->inside_dot || node->kind == WT_NODE_DOT;
+            operand->outputs |= node->kind == WT_NODE_DOT ? 0 : node->outputs;
+        }
+    }
+}
+
 bool wt_find_uses(wt_spec *spec, wt_diagnostic *diagnostic) {
+    find_readers(spec);
     gathered_use *uses = calloc(spec->node_count, sizeof *uses);
     if (!uses)
         return wt_out_of_memory(diagnostic);

@@ -21,12 +21,8 @@ struct wt_alias {
 };
 
 static const struct wt_planned_words planned_types[] = {
-    {"e4m3 e5m2 e4m3fnuz e5m2fnuz ", "an 8-bit float"},
     {"fp8 f8 float8 ", "which must be spelt by its encoding, e4m3 or e4m3fnuz"},
     {"bf8 ", "which must be spelt by its encoding, e5m2 or e5m2fnuz"},
-    {"i4 u4 i2 u2 u1 int4 uint4 int2 uint2 uint1 ", "a packed integer"},
-    {"e2m3 e3m2 e2m1 e8m0 fp4 fp6 ", "a microscaling format"},
-    {"nf4 ", "the NormalFloat table"},
     {0},
 };
 
@@ -36,9 +32,7 @@ static const struct wt_planned_words planned_indices[] = {
 };
 
 static const struct wt_planned_words planned_functions[] = {
-    {"sigmoid tanh hardswish exp log sqrt rsqrt abs min max clamp ", "an elementwise function"},
     {"where ", "a choice between values"},
-    {"relu_grad gelu_tanh_grad ", "a derivative"},
     {"reduce_sum reduce_max ", "a reduction"},
     {"attention logsumexp ", "part of fused attention"},
     {0},

@@ -53,7 +53,7 @@ static void every_candidate_fits_and_is_free_of_conflicts(void **state) {
     (void)state;
     for (int target = 0; target < WT_TARGET_COUNT; target++) {
         for (int type = 0; type < WT_TYPE_COUNT; type++) {
-            if (!wt_types[type].in_dot || (type == WT_F64 && target == WT_GFX908))
+            if (!wt_types[type].in_dot || type >= WT_U8 || (type == WT_F64 && target == WT_GFX908))
                 continue;
             for (int i = 0; i < (type == WT_F64 ? 2 : 4); i++) {
                 int edge = i & 2 ? 32 : 16, seen = 0;

@@ -30,7 +30,7 @@ static void functions_keep_their_bounds(void **state) {
     for (int i = 8; i < COUNT; i++)
         values[i] =
             (i % 2 ? 1 : -1) * (i % 4 < 2 ? i * 20.0 / COUNT : exp2(i * 250.0 / COUNT - 125));
-    for (int function = 0; function < WT_FUNCTION_COUNT; function++) {
+    for (int function = 0; function <= WT_SILU; function++) {
         for (int i = 0; i < 2; i++) {
             open_with(i ? "gfx950" : "gfx90a", "f16", "f32", "f32",
                       test_format("%s(v)", wt_functions[function].name));

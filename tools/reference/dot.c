@@ -32,7 +32,7 @@ static double quantum_of(double value) {
 static void read_lines(const ref_problem *problem, const wt_target *target, ref_block *block,
                        int side, int64_t first, int depth) {
     const wt_spec *spec = problem->spec;
-    int parameter = spec->nodes[spec->nodes[spec->dot].operands[side]].parameter;
+    int parameter = spec->nodes[spec->nodes[spec->dots[0].node].operands[side]].parameter;
     const wt_parameter *tensor = &spec->parameters[parameter];
     size_t line_stride = ref_stride(tensor, problem->sizes, side ? WT_N : WT_M);
     size_t k_stride = ref_stride(tensor, problem->sizes, WT_K);
@@ -118,5 +118,5 @@ ref_estimate ref_dot_at(const ref_problem *problem, const ref_block *block, int 
                              .magnitude = block->magnitudes[row][column],
                              .quantum = block->rows.quanta[row] * block->columns.quanta[column],
                              .finite = block->rows.finite[row] && block->columns.finite[column]};
-    return ref_sum(problem->spec->nodes[problem->spec->dot].type, products);
+    return ref_sum(problem->spec->nodes[problem->spec->dots[0].node].type, products);
 }

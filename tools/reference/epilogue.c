@@ -8,7 +8,7 @@ void ref_epilogue_init(ref_epilogue *epilogue, const ref_problem *problem) {
     const wt_spec *spec = problem->spec;
     uint64_t zeros = ref_zero_scalars(problem);
     epilogue->problem = problem;
-    epilogue->needs_dot = ref_is_used(&spec->nodes[spec->dot].use, zeros);
+    epilogue->needs_dot = ref_is_used(&spec->nodes[spec->dots[0].node].use, zeros);
     epilogue->step_count = 0;
     for (int i = 0; i < spec->node_count; i++) {
         const wt_node *node = &spec->nodes[i];

@@ -39,7 +39,8 @@ static bool same_node(const wt_node *x, const wt_node *y) {
 
 static bool same_spec(const wt_spec *x, const wt_spec *y) {
     bool same = !strcmp(x->name, y->name) && x->parameter_count == y->parameter_count &&
-                x->node_count == y->node_count && x->dot == y->dot && x->indices == y->indices;
+                x->node_count == y->node_count && x->dot_count == y->dot_count &&
+                x->indices == y->indices;
     for (int i = 0; same && i < x->parameter_count; i++)
         same = same_parameter(&x->parameters[i], &y->parameters[i]);
     for (int i = 0; same && i < x->node_count; i++)

@@ -90,7 +90,7 @@ static void shapes_and_types(void **state) {
     refused(OPERANDS "out ^d f32[m,n,batch] = dot(a, b)", "write [batch,m,n] or [m,batch,n]");
     refused("in ^a f16[m,k,batch]; in b f16[n,k]; let t = dot(a, b)", "batch cannot be the last");
     refused("in a f16[m,k]; in b bf16[n,k]; let t = ^dot(a, b)", "no operand is ever narrowed");
-    refused("in a f32[m,k]; in b i8[n,k]; let t = ^dot(a, b)", "one of f64, f32, f16, bf16, i8");
+    refused("in a f32[m,k]; in b i8[n,k]; let t = ^dot(a, b)", "f32 pairs with f32");
     refused("in a i32[m,k]; in b i32[n,k]; let t = ^dot(a, b)", "has no matrix instruction");
 }
 
@@ -127,12 +127,8 @@ static void each_refused(const char *format, const char *words) {
 
 static void planned_features_are_named(void **state) {
     (void)state;
-    each_refused("in a ^%.*s[m,k]",
-                 "e4m3 e5m2 e4m3fnuz e5m2fnuz i4 u4 i2 u2 u1 e2m3 e3m2 e2m1 e8m0 nf4");
     each_refused("in a f16[^%.*s]", "h sq sk d dv page slot k/128 batch+1");
-    each_refused(OUT "^%.*s(a)",
-                 "sigmoid tanh hardswish exp log sqrt rsqrt abs min max clamp where "
-                 "relu_grad gelu_tanh_grad reduce_sum reduce_max attention logsumexp");
+    each_refused(OUT "^%.*s(a)", "where reduce_sum reduce_max attention logsumexp");
     each_refused(OUT "dot(a, b) ^%.*s 0", "< <= > >= == !=");
     refused("in a ^fp8[m,k]", "e4m3 or e4m3fnuz");
     refused("in w i8[n,k] ^layout=fast", "layout= (a prepacked weight) is not yet");
@@ -140,7 +136,6 @@ static void planned_features_are_named(void **state) {
     refused(OUT "dot(^a - 8, b)", "a scale or zero point inside dot is not yet");
     refused(OPERANDS "in c f16[n,k]; let t = dot(a, b)*^dot(a, c)", "a second dot is not yet");
     refused(GEMM "out ^e f16[m,n] = dot(a, b)", "several outputs are not yet");
-    refused("in a f16[m,k]; in b i8[n,k]; let t = ^dot(a, b)", "f16 and i8 is not yet");
 }
 
 static void planned_kernels_are_not_taken_for_mistakes(void **state) {
@@ -162,8 +157,8 @@ static void planned_kernels_are_not_taken_for_mistakes(void **state) {
             ++*(ok ? &accepted : &deferred);
         }
     }
-    assert_int_equal(accepted, 1);
-    assert_int_equal(deferred, 14);
+    assert_int_equal(accepted, 4);
+    assert_int_equal(deferred, 11);
 }
 
 static void pasted_characters(void **state) {

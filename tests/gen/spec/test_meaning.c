@@ -13,7 +13,7 @@ static void nodes_come_in_dependency_order(void **state) {
     assert_int_equal(spec.node_count, WT_COUNT_OF(kinds));
     for (int i = 0; i < spec.node_count; i++)
         assert_int_equal(spec.nodes[i].kind, kinds[i]);
-    assert_int_equal(spec.dot, 2);
+    assert_int_equal(spec.dots[0].node, 2);
     assert_int_equal(spec.nodes[2].indices, 1 << WT_M | 1 << WT_N);
     assert_int_equal(spec.nodes[3].indices, 1 << WT_N);
     assert_int_equal(spec.nodes[5].function, WT_GELU);

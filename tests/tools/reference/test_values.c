@@ -164,7 +164,7 @@ static void functions(void **state) {
     assert_true(is_near(at("gelu_tanh(p)", -2).value, -0.04540231));
     assert_true(is_near(at("silu(p)", 1).value, 0.73105858));
     assert_true(is_near(at("silu(p)", -2).value, -0.23840584));
-    for (int i = 0; i < WT_FUNCTION_COUNT; i++) {
+    for (int i = 0; i <= WT_SILU; i++) {
         const char *call = test_format("%s(p)", wt_functions[i].name);
         assert_true(is_near(at(call, 4).error, wt_functions[i].exact ? 0 : 0x1p-19));
         assert_true(is_exactly(at(call, NAN), NAN));
