@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "gen/arithmetic.h"
 
@@ -103,7 +104,7 @@ static char *skip_space(char *text) {
 
 static bool take_word(char **line, const char *word) {
     size_t length = strlen(word);
-    if (strncmp(*line, word, length) != 0 || isalnum((unsigned char)(*line)[length]))
+    if (strncasecmp(*line, word, length) != 0 || isalnum((unsigned char)(*line)[length]))
         return false;
     *line = skip_space(*line + length);
     return true;
@@ -175,7 +176,7 @@ static bool read_sizes(reader *from, const char *text) {
 static bool read_entry(reader *from, char *line) {
     wt_tuning *tuning = from->tuning;
     wt_tuning_entry *entry = &from->entry;
-    char *schedule = strstr(line, "schedule");
+    char *schedule = strcasestr(line, "schedule");
     if (!take_word(&line, "cus") || *line++ != '=' || !schedule ||
         !(entry->problem.cus = take_number(&line, MAX_CUS)))
         return wt_refuse(from->diagnostic, WT_NOWHERE,

@@ -32,6 +32,8 @@ static wt_status take_paths(wt_context *context, const wt_options *options, wt_e
             return WT_FAIL(error, WT_BAD_REQUEST, "the path for %s is longer than %d bytes",
                            rows[i].variable, PATH_MAX - 1);
     }
+    if (options->flags & WT_NO_TUNING)
+        context->tuning_file[0] = '\0';
     if (options->flags & WT_NO_CACHE)
         context->cache_folder[0] = '\0';
     else if (!context->cache_folder[0])
@@ -61,7 +63,7 @@ wt_context *wt_context_create(const wt_options *options, wt_error *error) {
     options = options ? options : &defaults;
     if (wt_check_struct(options, sizeof *options, "wt_options", error))
         return NULL;
-    if (options->flags & ~(uint32_t)(WT_COMPILE_IN_PROCESS | WT_NO_CACHE)) {
+    if (options->flags & ~(uint32_t)(WT_COMPILE_IN_PROCESS | WT_NO_CACHE | WT_NO_TUNING)) {
         wt_error_set(error, WT_BAD_REQUEST, "the flags %#x hold one that wavetile %s lacks",
                      options->flags, WAVETILE_VERSION);
         return NULL;

@@ -147,8 +147,9 @@ static inline bool wt_call_terms(wt_call *call, const wt_record *record, int cus
     }
     if (values[record->limited_term] > record->limit)
         return wt_call_refuse(call,
-                              "the problem is too large: it counts %" PRId64
-                              " where the kernel allows %" PRId64 "; split it",
+                              "the problem is too large: it has %" PRId64
+                              " workgroups or steps of k, "
+                              "and the kernel counts up to %" PRId64 "; split it",
                               values[record->limited_term], record->limit);
     for (int i = 0; i < record->launch_count; i++)
         if (!wt_call_grid(call, &record->launches[i]))

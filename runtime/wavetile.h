@@ -55,6 +55,7 @@ typedef enum {
 enum {
     WT_COMPILE_IN_PROCESS = 1, // run hiprtc without the helper; it can then end the process
     WT_NO_CACHE = 2,           // neither read nor write the cache
+    WT_NO_TUNING = 4,          // read no tuning file, whatever the environment names
 };
 
 // A field left zero takes the environment variable beside it, if set, or else its default.

@@ -79,6 +79,13 @@ static void version_1_loads_however_it_was_saved(void **state) {
     expect_the_sample(replaced(file, " ", "\t "));
     expect_the_sample(replaced(file, "\n", " # spec; end \xC3\xA9\n\t\n"));
     expect_the_sample(replaced(file, "end\n", "end"));
+    static const char *const words[][2] = {{"wavetile tuning", "Wavetile Tuning"},
+                                           {"spec ", "Spec "},
+                                           {"cus=", "CUs="},
+                                           {"schedule ", "SCHEDULE "},
+                                           {"\nend", "\nEND"}};
+    for (int i = 0; i < WT_COUNT_OF(words); i++)
+        expect_the_sample(replaced(file, words[i][0], words[i][1]));
 }
 
 static void only_the_same_problem_matches(void **state) {

@@ -160,20 +160,23 @@ static int read_target(cli_arguments *arguments) {
 
 // The spec
 
-static int read_sizes(cli_arguments *arguments) {
-    for (int i = 0; i < arguments->given_count; i++) {
-        const cli_given *given = &arguments->given[i];
-        if (strcmp(given->option->name, "size") != 0)
-            continue;
-        wt_hint hint = {0};
-        wt_diagnostic diagnostic;
-        if (!wt_hint_parse(given->value, &hint, &diagnostic))
-            return CLI_REFUSE("in --size '%.200s': %s", given->value, diagnostic.message);
-        for (int index = 0; index < WT_INDEX_COUNT; index++)
-            if (hint.size[index].given)
-                arguments->size.size[index] = hint.size[index];
-    }
+int cli_apply_size(const char *text, wt_hint *size) {
+    wt_hint hint = {0};
+    wt_diagnostic diagnostic;
+    if (!wt_hint_parse(text, &hint, &diagnostic))
+        return CLI_REFUSE("in --size '%.200s': %s", text, diagnostic.message);
+    for (int index = 0; index < WT_INDEX_COUNT; index++)
+        if (hint.size[index].given)
+            size->size[index] = hint.size[index];
     return CLI_OK;
+}
+
+static int read_sizes(cli_arguments *arguments) {
+    int status = CLI_OK;
+    for (int i = 0; i < arguments->given_count && status == CLI_OK; i++)
+        if (strcmp(arguments->given[i].option->name, "size") == 0)
+            status = cli_apply_size(arguments->given[i].value, &arguments->size);
+    return status;
 }
 
 // Takes the file's name, if there is one, off the operands.

@@ -85,6 +85,9 @@ int cli_parse_integer(const char *name, const char *text, int64_t low, int64_t h
 int cli_integer(const cli_arguments *arguments, const char *name, int64_t low, int64_t high,
                 int64_t *value);
 
+// Replaces the indices that one --size gives.
+int cli_apply_size(const char *text, wt_hint *size);
+
 // Refuses a --size that names an index which the spec lacks, or fixes at another size.
 int cli_check_sizes(const cli_arguments *arguments);
 

@@ -22,7 +22,11 @@ int cli_read_file(const char *path, size_t limit, char **text, size_t *length) {
     *text = malloc(limit + 2);
     if (!*text)
         return CLI_FAIL("out of memory");
+    static bool stdin_is_spent;
     bool from_stdin = is_standard(path);
+    if (from_stdin && stdin_is_spent)
+        return CLI_REFUSE("standard input can serve only once; name a file in place of one -");
+    stdin_is_spent |= from_stdin;
     FILE *in = from_stdin ? stdin : fopen(path, "rbe");
     if (!in)
         return CLI_REFUSE("cannot read %s: %s", path, strerror(errno));

@@ -237,11 +237,12 @@ static int tune(const cli_arguments *arguments) {
 const cli_command cli_tune = {
     .name = "tune",
     .summary = "find the fastest plans for given sizes, and record them",
-    .usage = "SPEC (--size SIZES | --shapes F.csv) [--arch TARGET] [-o FILE]",
+    .usage = "SPEC (--size SIZES... | --shapes F.csv) [--arch TARGET] [-o FILE]",
     .description =
         "Times a shortlist of plans for each shape, on a GPU if there is one and\n"
         "otherwise in the simulator, and checks the results of the fastest. It adds that\n"
-        "plan to the tuning file, which other commands take with --tuning.",
+        "plan to the tuning file, which other commands take with --tuning. Each\n"
+        "--size is a shape, and takes the indices that it leaves out from the others.",
     .example = "wavetile tune docs/examples/dense.wt --kernel gemm_bf16 --arch gfx942 \\\n"
                "    --size m=16,n=1024,k=1024 --candidates 4 -o dense.tuning",
     .shared = CLI_SPEC | CLI_DEVICE,

@@ -215,19 +215,35 @@ static int read_table(const cli_arguments *arguments, const char *path, const ch
     return status;
 }
 
+// `text` is the table of --shapes, if there is one.
+static int add_shapes(const cli_arguments *arguments, const char *text, size_t length,
+                      tune_shapes *shapes) {
+    int status = cli_check_sizes(arguments);
+    if (status)
+        return status;
+    if (text)
+        return read_table(arguments, cli_value(arguments, "shapes"), text, length, shapes);
+    tune_shape shape;
+    status = read_given_sizes(arguments, &shape);
+    return status ? status : add_shape(shapes, &shape);
+}
+
 int tune_read_shapes(const cli_arguments *arguments, tune_shapes *shapes) {
     *shapes = (tune_shapes){0};
     const char *path = cli_value(arguments, "shapes");
-    if (!path) {
-        tune_shape shape;
-        int status = read_given_sizes(arguments, &shape);
-        return status ? status : add_shape(shapes, &shape);
-    }
     char *text = NULL;
     size_t length = 0;
-    int status = cli_read_file(path, MAX_TABLE_BYTES, &text, &length);
-    if (status == CLI_OK)
-        status = read_table(arguments, path, text, length, shapes);
+    int status = path ? cli_read_file(path, MAX_TABLE_BYTES, &text, &length) : CLI_OK;
+    if (status == CLI_OK && !cli_value(arguments, "size"))
+        status = add_shapes(arguments, text, length, shapes);
+    for (int i = 0; i < arguments->given_count && status == CLI_OK; i++) {
+        if (strcmp(arguments->given[i].option->name, "size") != 0)
+            continue;
+        cli_arguments one = *arguments;
+        status = cli_apply_size(arguments->given[i].value, &one.size);
+        if (status == CLI_OK)
+            status = add_shapes(&one, text, length, shapes);
+    }
     free(text);
     return status;
 }

@@ -1,4 +1,4 @@
-// The problems to tune: those of --shapes, or the one of --size.
+// The problems to tune: one for each --size and each row of --shapes.
 #ifndef WT_TOOLS_CLI_TUNE_SHAPES_H
 #define WT_TOOLS_CLI_TUNE_SHAPES_H
 
@@ -13,7 +13,7 @@ typedef struct {
     int count;
 } tune_shapes;
 
-// Returns an exit status.
+// An index that one --size leaves out comes from the last that gives it. Returns an exit status.
 int tune_read_shapes(const cli_arguments *arguments, tune_shapes *shapes);
 
 #endif

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "gen/arithmetic.h"
+#include "runtime/context.h"
 #include "runtime/error.h"
 #include "runtime/locate.h"
 #include "tools/codeobject/codeobject.h"
@@ -46,6 +47,7 @@ static wt_status open_hip(const harness_device_request *request, const char *lib
                           harness_device *device, wt_error *error) {
     wt_options options = request->options;
     options.size = sizeof options;
+    options.flags |= WT_NO_TUNING; // the harness is told which plan to run
     if (library)
         options.hip_library = library;
     device->context = wt_context_create(&options, error);
@@ -108,12 +110,15 @@ static wt_status open_simulator(const harness_device_request *request, harness_d
 }
 
 static bool open_any_gpu(const harness_device_request *request, harness_device *device) {
-    wt_error ignored;
+    wt_error why;
     int count = 0;
-    if (open_hip(request, NULL, device, &ignored) == WT_OK && !device->sim)
-        wt_hip_device_count(device->hip, &count, &ignored);
+    if (open_hip(request, NULL, device, &why) == WT_OK && !device->sim)
+        wt_hip_device_count(device->hip, &count, &why);
+    // Having no HIP is usual, but whoever names one means it to be used.
+    if (device->context && !device->hip && device->context->hip_library[0])
+        wt_log(device->context, WT_LOG_WARNING, "%s; the simulator is used", why.message);
     for (int index = 0; index < count; index++)
-        if (take_device(request, index, device, &ignored) == WT_OK)
+        if (take_device(request, index, device, &why) == WT_OK)
             return true;
     harness_device_close(device);
     return false;

@@ -27,6 +27,7 @@ static void without_a_gpu_it_simulates_gfx942_and_says_so(void **state) {
     (void)state;
     test_result result = succeeds("WAVETILE_HIP_LIBRARY=./none wavetile run " GEMM SMALL);
     assert_contains(result.out, "simulator (gfx942");
+    assert_contains(result.err, "warning: cannot open HIP: ./none");
     assert_contains(result.out, "small integers: all 1551 exact");
     assert_contains(result.out, "\npassed\n");
     assert_null(strchr(result.err, '\r'));

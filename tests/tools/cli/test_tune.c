@@ -187,6 +187,27 @@ static void shapes_are_read_as_people_save_them(void **state) {
     assert_contains(strstr(expected, "\nm=1 n=16 k=64\n"), "\nm=2 n=32 k=128\n");
 }
 
+static void each_size_is_a_shape(void **state) {
+    (void)state;
+    write_text("layers.csv", "n,k\n16,64\n32,128\n");
+    write_text("all.csv", "m,n,k\n1,16,64\n1,32,128\n2,16,64\n2,32,128\n");
+    const char *all = succeeds("wavetile tune " PINNED " --shapes all.csv").out;
+    assert_string_equal(
+        succeeds("wavetile tune " PINNED " --shapes layers.csv --size m=1 --size m=2").out, all);
+    assert_string_equal(succeeds("wavetile tune " PINNED " --size m=1,n=16,k=64 --size m=1 "
+                                 "--size m=2,n=16,k=64 --size n=32 --size k=128")
+                            .out,
+                        all);
+}
+
+static void the_environments_file_is_read_only_where_it_is_used(void **state) {
+    (void)state;
+    succeeds("WAVETILE_TUNING=j wavetile tune " PINNED SIZE " -o j");
+    assert_int_equal(count_entries("j"), 1);
+    succeeds("WAVETILE_TUNING=nowhere wavetile bench " GEMM SIZE " --tuning j");
+    is_refused("tuning file nowhere", "WAVETILE_TUNING=nowhere wavetile bench " GEMM SIZE);
+}
+
 static void bad_requests_name_the_cause(void **state) {
     (void)state;
     static const char *const tables[][2] = {
@@ -210,6 +231,8 @@ static void bad_requests_name_the_cause(void **state) {
         {"--shapes bad.csv --size m=1", "leave m out of --size"},
         {"--size m=1,n=2", "needs a size for k"},
         {"--size m=1..4,n=2,k=3", "not a range"},
+        {"--size m=1..4" SIZE, "not a range"},
+        {"--size batch=2" SIZE " --size batch=1", "no tensor of gemm_bf16 has"},
         {"--size m=0,n=2,k=3", "nothing to tune"},
         {SIZE " --candidates 0", "--candidates takes"},
         {SIZE " -o -", "name a plain file"},
@@ -218,6 +241,7 @@ static void bad_requests_name_the_cause(void **state) {
     };
     for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
         is_refused(lines[i][1], "wavetile tune " GEMM " %s", lines[i][0]);
+    is_refused("only once", "wavetile tune - --kernel gemm_bf16 --shapes - <dense.wt");
     is_refused("LDS", "wavetile tune -e '" STATEMENTS "; schedule tile=256x256x1024'" SIZE);
 }
 
@@ -234,6 +258,8 @@ int main(void) {
         cmocka_unit_test(a_large_problem_is_checked_at_ragged_sizes),
         cmocka_unit_test(a_gpu_measures),
         cmocka_unit_test(shapes_are_read_as_people_save_them),
+        cmocka_unit_test(each_size_is_a_shape),
+        cmocka_unit_test(the_environments_file_is_read_only_where_it_is_used),
         cmocka_unit_test(bad_requests_name_the_cause),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
