@@ -39,6 +39,7 @@ gen_sources = files(
   'spec/words.c',
   'swizzle.c',
   'target.c',
+  'text.c',
   'tuning.c',
   'types.c',
 )
@@ -68,6 +69,7 @@ gen_headers = files(
   'spec/words.h',
   'swizzle.h',
   'target.h',
+  'text.h',
   'tuning.h',
   'types.h',
 )

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "gen/arithmetic.h"
+#include "gen/text.h"
 
 enum { MAX_CUS = 1 << 20 };
 
@@ -27,11 +28,6 @@ static void print_as_one_line(FILE *out, const char *text) {
             fputc(*at, out);
 }
 
-static bool close_text(FILE *out) {
-    bool failed = ferror(out);
-    return fclose(out) == 0 && !failed;
-}
-
 char *wt_tuning_key(const wt_spec *spec, const wt_target *target) {
     char *lines = NULL, *key = NULL;
     size_t lines_length = 0, key_length = 0;
@@ -44,14 +40,13 @@ char *wt_tuning_key(const wt_spec *spec, const wt_target *target) {
         wt_schedule_print(out, &own);
         fputc('\n', out);
     }
-    out = close_text(out) ? open_memstream(&key, &key_length) : NULL;
+    if (!wt_close_text(out, &lines))
+        return NULL;
+    out = open_memstream(&key, &key_length);
     if (out)
         print_as_one_line(out, lines);
     free(lines);
-    if (out && close_text(out))
-        return key;
-    free(key);
-    return NULL;
+    return out ? wt_close_text(out, &key) : NULL;
 }
 
 static int compare_numbers(int64_t x, int64_t y) {

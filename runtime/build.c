@@ -1,16 +1,17 @@
 #include "runtime/build.h"
 
 #include <ctype.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "gen/text.h"
 #include "runtime/cache.h"
 #include "runtime/context.h"
 #include "runtime/error.h"
 #include "runtime/image.h"
 #include "runtime/locate.h"
+#include "runtime/parallel.h"
 
 // One variant on its way to a binary.
 typedef struct {
@@ -25,15 +26,6 @@ typedef struct {
     char passed_over[1536]; // why each compiler so far did not serve
 } build;
 
-// Returns what was written to a stream from open_memstream, or NULL if memory ran out.
-static char *close_text(FILE *out, char **text) {
-    bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed)
-        return *text;
-    free(*text);
-    return NULL;
-}
-
 char *wt_variant_name(const wt_plan *plan) {
     char *text = NULL;
     size_t length = 0;
@@ -43,7 +35,7 @@ char *wt_variant_name(const wt_plan *plan) {
     wt_schedule schedule = wt_plan_schedule(plan);
     schedule.targets = 0;
     wt_schedule_print(out, &schedule);
-    if (!close_text(out, &text))
+    if (!wt_close_text(out, &text))
         return NULL;
     const char *settings = text + strlen("schedule ");
     return memmove(text, settings, strlen(settings) + 1);
@@ -75,7 +67,7 @@ static bool make_key(build *job) {
             fprintf(out, "%s=%s\n", variables[i], value);
     }
     wt_spec_print(out, "", job->spec);
-    if (!close_text(out, &text))
+    if (!wt_close_text(out, &text))
         return false;
     job->key = wt_key_make(job->plan->target, text, length);
     free(text);
@@ -177,9 +169,7 @@ static wt_status build_with(build *job, const wt_tool *tool, wt_binary *binary, 
 }
 
 static void pass_over(build *job, const wt_error *why) {
-    size_t used = strlen(job->passed_over);
-    snprintf(job->passed_over + used, sizeof job->passed_over - used, "%s%.700s", used ? "; " : "",
-             why->message);
+    wt_append(job->passed_over, sizeof job->passed_over, "; ", "%.700s", why->message);
 }
 
 static wt_status build_with_kind(build *job, wt_compiler kind, wt_binary *binary, wt_error *why) {
@@ -264,41 +254,25 @@ typedef struct {
     const wt_spec *spec;
     const char *target_id;
     const wt_job *jobs;
-    int count;
-    atomic_int next;
     atomic_bool failed;
     wt_error error; // of the first job to fail
-} queue;
+} batch;
 
-static void *work(void *data) {
-    queue *all = data;
-    for (int i = all->next++; i < all->count && !all->failed; i = all->next++) {
-        wt_error error;
-        if (wt_build(all->context, all->spec, all->jobs[i].plan, all->target_id, NULL,
-                     all->jobs[i].binary, &error) &&
-            !atomic_exchange(&all->failed, true))
-            all->error = error;
-    }
-    return NULL;
+static void build_job(void *data, int number) {
+    batch *all = data;
+    const wt_job *job = &all->jobs[number];
+    wt_error error;
+    if (!all->failed &&
+        wt_build(all->context, all->spec, job->plan, all->target_id, NULL, job->binary, &error) &&
+        !atomic_exchange(&all->failed, true))
+        all->error = error;
 }
 
 wt_status wt_build_all(wt_context *context, const wt_spec *spec, const char *target_id,
                        const wt_job *jobs, int count, wt_error *error) {
-    queue all = {
-        .context = context, .spec = spec, .target_id = target_id, .jobs = jobs, .count = count};
-    cpu_set_t cores;
-    int workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : count;
-    workers = workers < count ? workers : count;
-
-    // Each thread spends its time waiting for a compiler's process. The caller's is one of them.
-    pthread_t threads[WT_MAX_VARIANTS];
-    int started = 0;
-    while (started < workers - 1 && pthread_create(&threads[started], NULL, work, &all) == 0)
-        started++;
-    work(&all);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
-
+    batch all = {.context = context, .spec = spec, .target_id = target_id, .jobs = jobs};
+    // Each thread spends its time waiting for a compiler's process.
+    wt_run_tasks(count, wt_core_count(), build_job, &all);
     if (!all.failed)
         return WT_OK;
     for (int i = 0; i < count; i++)

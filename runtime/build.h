@@ -13,8 +13,7 @@ typedef struct {
     wt_binary *binary;
 } wt_job;
 
-// Builds up to WT_MAX_VARIANTS zeroed binaries, on as many cores as the process may use. On
-// failure, none of them holds code.
+// Builds zeroed binaries, on as many cores as the process may use. On failure, none holds code.
 wt_status wt_build_all(wt_context *context, const wt_spec *spec, const char *target_id,
                        const wt_job *jobs, int count, wt_error *error);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "gen/text.h"
 #include "runtime/context.h"
 #include "runtime/error.h"
 #include "runtime/image.h"
@@ -20,9 +21,8 @@ static bool add_to_stamp(wt_tool *tool, const char *file) {
     struct stat info;
     if (stat(file, &info) != 0)
         return false;
-    size_t used = strlen(tool->stamp);
-    snprintf(tool->stamp + used, sizeof tool->stamp - used, " %lld %lld.%ld",
-             (long long)info.st_size, (long long)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
+    wt_append(tool->stamp, sizeof tool->stamp, " ", "%lld %lld.%ld", (long long)info.st_size,
+              (long long)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
     return true;
 }
 

@@ -13,6 +13,7 @@ libwavetile = both_libraries(
     'image.c',
     'kernel.c',
     'launch.c',
+    'parallel.c',
     'prepare.c',
     'process.c',
     'tuning.c',

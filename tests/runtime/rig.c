@@ -69,6 +69,20 @@ wt_status rig_build(rig *self, const char *target_id, const char *sizes, const c
     return wt_build(self->context, request.spec, plan, target_id, source, binary, &last_error);
 }
 
+wt_status select_at(const rig *self, int64_t m, int64_t n, int64_t k, wt_problem limits,
+                    wt_choice *choice) {
+    limits.size = sizeof limits;
+    limits.sizes = (int64_t[]){m, n, k};
+    limits.size_count = 3;
+    return wt_select(self->kernel, 0, &limits, choice, &last_error);
+}
+
+wt_choice choice_at(const rig *self, int64_t m, int64_t n, int64_t k, wt_problem limits) {
+    wt_choice choice;
+    assert_ok(select_at(self, m, n, k, limits, &choice));
+    return choice;
+}
+
 wt_hip *rig_hip(rig *self) {
     if (!wt_context_hip(self->context, &last_error))
         fail_msg("%s", last_error.message);

@@ -35,6 +35,11 @@ void rig_close(rig *self);
 wt_status rig_build(rig *self, const char *target_id, const char *sizes, const char *source,
                     wt_plan *plan, wt_binary *binary);
 
+// Selects on device 0. Of `limits`, only the limits count.
+wt_status select_at(const rig *self, int64_t m, int64_t n, int64_t k, wt_problem limits,
+                    wt_choice *choice);
+wt_choice choice_at(const rig *self, int64_t m, int64_t n, int64_t k, wt_problem limits);
+
 // The context's own table, in which a test may put functions that watch or replace HIP's.
 wt_hip *rig_hip(rig *self);
 

@@ -6,20 +6,6 @@
 
 #define DEEP "m=16 n=64 k=16384" // too few tiles for the CUs, unless k is split
 
-static wt_status select_at(const rig *self, int64_t m, int64_t n, int64_t k, wt_problem limits,
-                           wt_choice *choice) {
-    limits.size = sizeof limits;
-    limits.sizes = (int64_t[]){m, n, k};
-    limits.size_count = 3;
-    return wt_select(self->kernel, 0, &limits, choice, &last_error);
-}
-
-static wt_choice choice_at(const rig *self, int64_t m, int64_t n, int64_t k, wt_problem limits) {
-    wt_choice choice;
-    assert_ok(select_at(self, m, n, k, limits, &choice));
-    return choice;
-}
-
 static void prepare_all(rig *self, const char *const *hints) {
     rig_open(self, (wt_options){0}, NULL);
     for (; *hints; hints++)

@@ -115,13 +115,8 @@ static void a_replay_ignores_what_the_workspace_holds(void **state) {
     }
 }
 
-static wt_choice choice_at(const rig *self, int64_t m, wt_problem limits) {
-    limits.size = sizeof limits;
-    limits.sizes = (int64_t[]){m, 1024, 8192};
-    limits.size_count = 3;
-    wt_choice choice;
-    assert_ok(wt_select(self->kernel, 0, &limits, &choice, &last_error));
-    return choice;
+static wt_choice choice_for(const rig *self, int64_t m, wt_problem limits) {
+    return choice_at(self, m, 1024, 8192, limits);
 }
 
 static void a_few_variants_serve_every_m_within_limits(void **state) {
@@ -130,20 +125,20 @@ static void a_few_variants_serve_every_m_within_limits(void **state) {
     rig_open(&self, (wt_options){0}, "hint m=1..16384 n=1024 k=8192\n");
     assert_ok(wt_prepare(self.kernel, 0, NULL, &last_error));
     assert_in_range(self.compiles, 2, 9);
-    assert_string_not_equal(choice_at(&self, 1, (wt_problem){0}).name,
-                            choice_at(&self, 16384, (wt_problem){0}).name);
+    assert_string_not_equal(choice_for(&self, 1, (wt_problem){0}).name,
+                            choice_for(&self, 16384, (wt_problem){0}).name);
     size_t bound = 0;
     assert_ok(wt_workspace_bound(self.kernel, 0, NULL, 0, &bound, &last_error));
     int with_workspace = 0, steered_by_cus = 0;
     for (int64_t m = 1; m <= 16384; m += 1 + m / 8) {
-        wt_choice unlimited = choice_at(&self, m, (wt_problem){0});
+        wt_choice unlimited = choice_for(&self, m, (wt_problem){0});
         assert_true(unlimited.workspace_bytes <= bound);
         with_workspace += unlimited.workspace_bytes > 0;
-        steered_by_cus += unlimited.name != choice_at(&self, m, (wt_problem){.max_cus = 38}).name;
+        steered_by_cus += unlimited.name != choice_for(&self, m, (wt_problem){.max_cus = 38}).name;
         for (size_t halves = 0; halves < 2; halves++) {
             wt_problem limits = {.limit_workspace = true,
                                  .max_workspace_bytes = halves * unlimited.workspace_bytes / 2};
-            assert_true(choice_at(&self, m, limits).workspace_bytes <= limits.max_workspace_bytes);
+            assert_true(choice_for(&self, m, limits).workspace_bytes <= limits.max_workspace_bytes);
         }
     }
     assert_true(with_workspace > 0 && steered_by_cus > 0);

@@ -29,15 +29,6 @@ static void prepare_all(rig *self, const char *text, const char *const *hints) {
         assert_ok(wt_prepare(self->kernel, 0, *hints, &last_error));
 }
 
-static wt_choice choice_at(const rig *self, int64_t m, int64_t n, int64_t k, wt_problem limits) {
-    limits.size = sizeof limits;
-    limits.sizes = (int64_t[]){m, n, k};
-    limits.size_count = 3;
-    wt_choice choice;
-    assert_ok(wt_select(self->kernel, 0, &limits, &choice, &last_error));
-    return choice;
-}
-
 static bool is_prepared(const rig *self, const char *settings) {
     const wt_module *module = wt_kernel_gpu(self->kernel, 0)->modules;
     while (module && !strstr(module->variant->name, settings))

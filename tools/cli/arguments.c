@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "gen/text.h"
 #include "tools/cli/files.h"
 #include "tools/cli/report.h"
 #include "tools/codeobject/codeobject.h"
@@ -60,12 +61,10 @@ static int refuse_option(const cli_command *command, const cli_option *const *op
     if (known)
         return CLI_REFUSE("--%s takes no value", known->name);
     char names[CLI_MAX_OPTIONS * 32] = "";
-    for (int i = 0; options[i]; i++) {
-        size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, " --%s", options[i]->name);
-    }
+    for (int i = 0; options[i]; i++)
+        wt_append(names, sizeof names, " ", "--%s", options[i]->name);
     char letter[] = {'-', (char)optopt, '\0'};
-    return CLI_REFUSE("%s has no option %s; it takes%s", command->name, optopt ? letter : word,
+    return CLI_REFUSE("%s has no option %s; it takes %s", command->name, optopt ? letter : word,
                       names);
 }
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "gen/text.h"
 #include "tools/cli/report.h"
 
 static const cli_command *const commands[] = {
@@ -37,8 +38,7 @@ static const cli_command *find_command(const char *name) {
     for (const cli_command *const *each = commands; *each; each++) {
         if (strcmp((*each)->name, name) == 0)
             return *each;
-        size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", (*each)->name);
+        wt_append(names, sizeof names, ", ", "%s", (*each)->name);
     }
     cli_print_error("there is no command '%s'; the commands are %s", name, names);
     return NULL;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "gen/arithmetic.h"
+#include "gen/text.h"
 #include "tools/cli/report.h"
 
 // Each takes one of the values that follow "NAME=", numbered from 0.
@@ -21,9 +22,7 @@ static int find_named(const wt_spec *spec, const char *option, bool scalar, cons
         *parameter = i;
         if (strcmp(spec->parameters[i].name, name) == 0)
             return CLI_OK;
-        size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "",
-                 spec->parameters[i].name);
+        wt_append(names, sizeof names, ", ", "%s", spec->parameters[i].name);
     }
     return CLI_REFUSE("--%s: %s has no %s '%s'; it has %s", option, spec->name,
                       scalar ? "by-value scalar" : "tensor", name, *names ? names : "none");

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "gen/text.h"
 #include "tools/cli/files.h"
 #include "tools/cli/report.h"
 
@@ -47,11 +48,8 @@ static int take_sizes(const char *path, const wt_parameter *parameter,
 
 static int refuse_missing(const cli_inputs *inputs, const char *name) {
     char names[256] = "";
-    for (size_t i = 0; i < inputs->file.count; i++) {
-        size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "",
-                 inputs->file.entries[i].name);
-    }
+    for (size_t i = 0; i < inputs->file.count; i++)
+        wt_append(names, sizeof names, ", ", "%s", inputs->file.entries[i].name);
     return CLI_REFUSE("%s lacks the input '%s'; it holds %s%s", inputs->path, name,
                       *names ? names : "no tensor", strlen(names) == sizeof names - 1 ? "..." : "");
 }

@@ -1,15 +1,15 @@
 // wavetile tune: finds the fastest plan for each of some problems, and records it.
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "runtime/build.h"
+#include "runtime/parallel.h"
 #include "tools/cli/report.h"
 #include "tools/cli/tune_contest.h"
 #include "tools/cli/tune_file.h"
 #include "tools/cli/tune_shapes.h"
 
-enum { USUAL_CANDIDATES = 24, MAX_CANDIDATES = 4096, MAX_JOBS = 256 };
+enum { USUAL_CANDIDATES = 24, MAX_CANDIDATES = 4096 };
 
 typedef struct {
     const cli_arguments *arguments;
@@ -207,17 +207,16 @@ static int tune_all(session *run) {
 }
 
 static int tune(const cli_arguments *arguments) {
-    cpu_set_t cores;
     session run = {
         .arguments = arguments,
         .path = cli_value(arguments, "output"),
         .candidates = USUAL_CANDIDATES,
-        .jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1,
+        .jobs = wt_core_count(),
         .results = json_array(),
     };
     int status = cli_integer(arguments, "candidates", 1, MAX_CANDIDATES, &run.candidates);
     if (status == CLI_OK)
-        status = cli_integer(arguments, "jobs", 1, MAX_JOBS, &run.jobs);
+        status = cli_integer(arguments, "jobs", 1, WT_MAX_WORKERS, &run.jobs);
     if (status == CLI_OK)
         status = tune_read_shapes(arguments, &run.shapes);
     if (status == CLI_OK && run.path)

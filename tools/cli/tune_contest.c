@@ -1,11 +1,11 @@
 #include "tools/cli/tune_contest.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "gen/arithmetic.h"
+#include "runtime/parallel.h"
 #include "tools/cli/report.h"
 
 // The simulator checks a problem whole if it has at most this many products, padding included.
@@ -22,50 +22,34 @@ static void show_progress(const tune_contest *contest, const char *step, double 
 
 // Compiling
 
-typedef struct {
-    tune_contest *contest;
-    atomic_int next;
-} queue;
-
-static bool compile_next(queue *all) {
-    tune_contest *contest = all->contest;
-    int number = all->next++;
-    if (number >= contest->count)
-        return false;
-    tune_candidate *candidate = &contest->candidates[number];
+static void compile(const tune_contest *contest, tune_candidate *candidate) {
     wt_error error;
     if (wt_build(contest->device->context, &contest->arguments->spec, &candidate->plan, NULL, NULL,
                  &candidate->binary, &error))
         candidate->failure = error;
-    return true;
 }
 
-static void *compile_rest(void *all) {
-    while (compile_next(all))
-        continue;
-    return NULL;
+typedef struct {
+    const tune_contest *contest;
+    pthread_t reporter;
+} compilation;
+
+static void compile_later_one(void *data, int number) {
+    const compilation *all = data;
+    const tune_contest *contest = all->contest;
+    if (pthread_equal(pthread_self(), all->reporter))
+        show_progress(contest, "compiling", (1.0 + number) / contest->count);
+    compile(contest, &contest->candidates[1 + number]);
 }
 
 // The first is compiled alone, so that a missing compiler is found and reported once.
-static int compile_all(tune_contest *contest) {
-    queue all = {.contest = contest};
+static int compile_all(const tune_contest *contest) {
     show_progress(contest, "compiling", 0);
-    compile_next(&all);
+    compile(contest, contest->candidates);
     if (contest->candidates->failure.status == WT_NO_COMPILER)
         return cli_fail(&contest->candidates->failure);
-
-    int helpers = wt_min(contest->jobs, contest->count) - 1, started = 0;
-    pthread_t *threads = calloc((size_t)helpers + 1, sizeof *threads);
-    if (!threads)
-        return CLI_FAIL("out of memory");
-    while (started < helpers && pthread_create(&threads[started], NULL, compile_rest, &all) == 0)
-        started++;
-    while (compile_next(&all))
-        show_progress(contest, "compiling",
-                      (double)wt_min(all.next, contest->count) / contest->count);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
-    free(threads);
+    wt_run_tasks(contest->count - 1, contest->jobs, compile_later_one,
+                 &(compilation){contest, pthread_self()});
     return CLI_OK;
 }
 

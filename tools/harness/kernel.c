@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gen/text.h"
 #include "runtime/error.h"
 #include "runtime/kernel.h"
 
@@ -35,12 +36,11 @@ static wt_status pin_to_heading(const harness_kernel *kernel, const char *source
         return wt_fail_memory(error);
     wt_spec_print(out, "", kernel->spec);
     fprintf(out, "%.*s\n", (int)strcspn(line, ";\r\n"), line);
-    wt_diagnostic diagnostic;
-    bool printed = fclose(out) == 0;
-    bool parsed = printed && wt_spec_parse(text, length, NULL, pinned, &diagnostic);
-    free(text);
-    if (!printed)
+    if (!wt_close_text(out, &text))
         return wt_fail_memory(error);
+    wt_diagnostic diagnostic;
+    bool parsed = wt_spec_parse(text, length, NULL, pinned, &diagnostic);
+    free(text);
     if (!parsed)
         return WT_FAIL(error, WT_BAD_REQUEST, "in the source's schedule: %s", diagnostic.message);
     return WT_OK;

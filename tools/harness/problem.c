@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gen/text.h"
 #include "runtime/error.h"
 
 // As floats, the first is NaN and the second is NaN or enormous. They differ so that a stray copy
@@ -266,11 +267,9 @@ wt_status harness_run(harness_problem *problem, wt_error *error) {
 static wt_status fail_verdict(const wt_parameter *output, size_t count, const ref_verdict *verdict,
                               wt_error *error) {
     char position[WT_MAX_RANK * 32] = "";
-    for (int d = 0; d < output->rank; d++) {
-        size_t used = strlen(position);
-        snprintf(position + used, sizeof position - used, "%s%s=%" PRId64, d ? "," : "",
-                 wt_index_names[output->dims[d]], verdict->first_wrong.position[d]);
-    }
+    for (int d = 0; d < output->rank; d++)
+        wt_append(position, sizeof position, ",", "%s=%" PRId64, wt_index_names[output->dims[d]],
+                  verdict->first_wrong.position[d]);
     int digits = output->type == WT_F64 ? 17 : 10;
     return WT_FAIL(error, WT_DEVICE_FAILED,
                    "%zu of %zu elements are wrong; the first, %s[%s], is %.*g and should be %.*g, "
