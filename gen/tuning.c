@@ -84,6 +84,7 @@ bool wt_tuning_plan(const wt_tuning_entry *entry, const wt_spec *spec, wt_plan *
 }
 
 // Reading. A line comes without its comment, and wt_tuning_parse adds its number to a refusal.
+// The line after it starts at `next`.
 
 typedef struct {
     wt_tuning *tuning;
@@ -133,7 +134,7 @@ static bool read_heading(reader *from, char *line) {
                      WT_TUNING_VERSION);
 }
 
-static bool read_spec(reader *from, const char *statements) {
+static bool read_spec(reader *from, const char *statements, size_t next) {
     wt_tuning *tuning = from->tuning;
     wt_spec_free(&from->spec);
     if (!wt_spec_parse(statements, strlen(statements), NULL, &from->spec, from->diagnostic))
@@ -143,7 +144,7 @@ static bool read_spec(reader *from, const char *statements) {
         return wt_out_of_memory(from->diagnostic);
     tuning->sections = sections;
     wt_tuning_section *section = &sections[tuning->section_count++];
-    *section = (wt_tuning_section){0};
+    *section = (wt_tuning_section){.end = next};
     for (int target = 0; target < WT_TARGET_COUNT; target++)
         if (!(section->keys[target] = wt_tuning_key(&from->spec, &wt_targets[target])))
             return wt_out_of_memory(from->diagnostic);
@@ -168,12 +169,14 @@ static bool read_sizes(reader *from, const char *text) {
     return true;
 }
 
-static bool read_entry(reader *from, char *line) {
+static bool read_entry(reader *from, char *line, size_t next) {
     wt_tuning *tuning = from->tuning;
     wt_tuning_entry *entry = &from->entry;
     char *schedule = strcasestr(line, "schedule");
-    if (!take_word(&line, "cus") || *line++ != '=' || !schedule ||
-        !(entry->problem.cus = take_number(&line, MAX_CUS)))
+    bool has_cus = take_word(&line, "cus") && *line == '=';
+    line += has_cus;
+    entry->problem.cus = has_cus ? take_number(&line, MAX_CUS) : 0;
+    if (!entry->problem.cus || !schedule)
         return wt_refuse(from->diagnostic, WT_NOWHERE,
                          "expected 'spec ...', 'end', or a line like 'cus=304 m=16 n=64 k=64 "
                          "schedule arch=gfx942 tile=...'");
@@ -189,7 +192,9 @@ static bool read_entry(reader *from, char *line) {
         return false;
     int target = wt_log2((int)entry->schedule.targets);
     entry->problem.target = &wt_targets[target];
-    entry->problem.spec = tuning->sections[tuning->section_count - 1].keys[target];
+    wt_tuning_section *section = &tuning->sections[tuning->section_count - 1];
+    entry->problem.spec = section->keys[target];
+    section->end = next;
 
     wt_tuning_entry *entries = grown(tuning->entries, tuning->entry_count, sizeof *entries);
     if (!entries)
@@ -199,7 +204,6 @@ static bool read_entry(reader *from, char *line) {
     return true;
 }
 
-// The following line starts at `next`.
 static bool read_line(reader *from, char *line, size_t next) {
     wt_tuning *tuning = from->tuning;
     if (!*line)
@@ -214,10 +218,7 @@ static bool read_line(reader *from, char *line, size_t next) {
         from->has_ended = true;
         return true;
     }
-    if (!(take_word(&line, "spec") ? read_spec(from, line) : read_entry(from, line)))
-        return false;
-    tuning->sections[tuning->section_count - 1].end = next;
-    return true;
+    return take_word(&line, "spec") ? read_spec(from, line, next) : read_entry(from, line, next);
 }
 
 // Cuts up `text`, which ends in an uncounted zero byte.

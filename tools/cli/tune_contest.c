@@ -135,12 +135,13 @@ static int make_shortlist(tune_contest *contest) {
     const harness_device *device = contest->device;
     wt_plan *plans = calloc((size_t)contest->most, sizeof *plans);
     contest->candidates = calloc((size_t)contest->most, sizeof *contest->candidates);
+    if (!plans || !contest->candidates) {
+        free(plans);
+        return CLI_FAIL("out of memory");
+    }
     wt_diagnostic diagnostic;
-    if (plans && contest->candidates)
-        contest->count = wt_plan_shortlist(&contest->arguments->spec, device->target, device->cus,
-                                           contest->sizes, plans, contest->most, &diagnostic);
-    else
-        wt_out_of_memory(&diagnostic);
+    contest->count = wt_plan_shortlist(&contest->arguments->spec, device->target, device->cus,
+                                       contest->sizes, plans, contest->most, &diagnostic);
     for (int i = 0; i < contest->count; i++)
         contest->candidates[i].plan = plans[i];
     free(plans);
