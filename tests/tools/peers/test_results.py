@@ -6,7 +6,9 @@ import unittest
 from pathlib import Path
 
 # Each type, layout, MFMA shape and way into LDS at least once; WAVETILE_TEST_LONG=1 runs all.
-SHORT_TRITON = "-f16-nk-mfma32|bf16-kn-direct|i8-kn-mfma16|fp8-nk-mfma16|attention-f16|e5m2|pong"
+SHORT_TRITON = (
+    "-f16-nk-mfma32|bf16-kn-direct|i8-kn-mfma16|fp8-nk-mfma16|attention-f16|e5m2|pong|fp8-f32"
+)
 
 
 class Results(unittest.TestCase):

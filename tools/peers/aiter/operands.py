@@ -12,7 +12,7 @@ from ..formats import (
     Reals,
     encode,
     expect,
-    native_fp8,
+    native_format,
     random_mx,
     random_narrow,
     rounded,
@@ -62,8 +62,8 @@ def int8_operands(random: np.random.Generator, row: Row, buffers: Buffers) -> Op
 
 
 def fp8_blockscale_operands(random: np.random.Generator, row: Row, buffers: Buffers) -> Operands:
-    a_codes, a = random_narrow(random, (row.m, row.k), native_fp8(row.arch))
-    b_codes, b = random_narrow(random, (row.n, row.k), native_fp8(row.arch))
+    a_codes, a = random_narrow(random, (row.m, row.k), native_format(row.arch, "fp8"))
+    b_codes, b = random_narrow(random, (row.n, row.k), native_format(row.arch, "fp8"))
     buffers["a"].contents, buffers["b"].contents = a_codes.tobytes(), b_codes.tobytes()
     n_blocks, k_blocks = row.n // FP8_BLOCK, row.k // FP8_BLOCK
     a_scale = give(buffers, "a_scale", random.uniform(0.5, 2, (k_blocks, row.m)), "f32").T

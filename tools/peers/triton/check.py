@@ -3,30 +3,36 @@
 import argparse
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
 
 from ..attention import Attention
 from ..attention_reference import AttentionReference
 from ..checking import Cases, add_options, run_cases
-from ..description import Description
+from ..description import Description, Expectation
 from ..formats import (
+    SPACING,
     Reals,
     encode,
     expect,
-    native_fp8,
+    magnitudes,
+    narrowed,
+    native_format,
     random_mx,
     random_narrow,
     rounded,
     summation_error,
 )
 from .attention import AttentionConfig, describe_attention
+from .convert import describe_conversion
 from .gemm import Gemm, GemmConfig, describe_gemm
 from .scaled_gemm import ScaledGemm, ScaledGemmConfig, describe_scaled_gemm
 
 # Each input type with its output type, and the values in 128 bytes.
 GEMM_TYPES = [("f16", "f16", 64), ("bf16", "bf16", 64), ("i8", "i32", 128), ("fp8", "f32", 128)]
-OLDER_ARCHS = ("gfx908", "gfx90a")
+OLDER_ARCHS, NEWER_ARCHS = ("gfx908", "gfx90a"), ("gfx942", "gfx950")
+CONVERTED = 2048  # elements; with a ragged count Triton converts in software on gfx950
 SCALED_FORMATS = [("e2m1", "e2m1"), ("e4m3", "e4m3"), ("e5m2", "e2m1"), ("e2m1", "e4m3")]
 
 
@@ -34,7 +40,7 @@ def random_matrix(
     random: np.random.Generator, size: tuple[int, int], element: str, arch: str
 ) -> tuple[bytes, Reals]:
     if element == "fp8":
-        codes, values = random_narrow(random, size, native_fp8(arch))
+        codes, values = random_narrow(random, size, native_format(arch, element))
         return codes.tobytes(), values
     if element == "i8":
         values = random.integers(-128, 128, size).astype(float)
@@ -71,6 +77,36 @@ def checked_attention(arch: str, shape: Attention, config: AttentionConfig) -> D
     description = describe_attention(arch, shape, config)
     AttentionReference(shape, description).expect_output()
     return description
+
+
+def checked_conversion(
+    arch: str, types: tuple[str, str], given: bytes, expected: bytes
+) -> Description:
+    """Compares bytes, so that the sign of a zero counts."""
+    description = describe_conversion(arch, *types, CONVERTED)
+    description.buffers["x"].contents = given
+    description.buffers["y"].fill = 0xFF
+    description.buffers["y"].expectation = Expectation(expected, "u8")
+    return description
+
+
+def checked_widening(arch: str, narrow: str, wide: str) -> Description:
+    """Of every finite value."""
+    name = native_format(arch, narrow)
+    values = np.resize(np.concatenate([magnitudes(name), -magnitudes(name)[1:]]), CONVERTED)
+    given, expected = narrowed(values, name).tobytes(), encode(values, wide)
+    return checked_conversion(arch, (narrow, wide), given, expected)
+
+
+def checked_narrowing(arch: str, narrow: str, wide: str) -> Description:
+    """Of every finite value, the ties between them, their neighbours, and some that overflow."""
+    name = native_format(arch, narrow)
+    table = magnitudes(name)
+    exact = np.concatenate([table, (table[:-1] + table[1:]) / 2, table[-1:] * 1.125])
+    near = np.concatenate([exact * (1 + step * SPACING[wide]) for step in (-1, 0, 1)])
+    values = rounded(np.resize(np.concatenate([near, -near]), CONVERTED), wide)
+    given, expected = encode(values, wide), narrowed(values, name).tobytes()
+    return checked_conversion(arch, (wide, narrow), given, expected)
 
 
 def gemm_cases(arch: str) -> Iterator[tuple[str, Gemm, GemmConfig]]:
@@ -137,7 +173,7 @@ def attention_cases(arch: str) -> Iterator[tuple[str, Attention, AttentionConfig
 
 def all_cases() -> Cases:
     cases = {}
-    for arch in (*OLDER_ARCHS, "gfx942", "gfx950"):
+    for arch in OLDER_ARCHS + NEWER_ARCHS:
         for name, gemm, config in gemm_cases(arch):
             cases[f"{arch}-gemm-{name}"] = partial(checked_gemm, arch, gemm, config)
         for name, shape, tiles in attention_cases(arch):
@@ -150,6 +186,9 @@ def all_cases() -> Cases:
                 ScaledGemm(128, 64, 768, a_format, b_format),
                 ScaledGemmConfig(mfma_edge=edge),
             )
+    for arch, narrow, wide in product(NEWER_ARCHS, ("fp8", "bf8"), ("f32", "f16", "bf16")):
+        cases[f"{arch}-widen-{narrow}-{wide}"] = partial(checked_widening, arch, narrow, wide)
+        cases[f"{arch}-narrow-{narrow}-{wide}"] = partial(checked_narrowing, arch, narrow, wide)
     return cases
 
 

@@ -13,7 +13,7 @@ from ..description import Argument, Launch, PeerError
 LANES = 64
 INT32_MAX = 2**31 - 1
 LDS_BYTES = {"gfx908": 65536, "gfx90a": 65536, "gfx942": 65536, "gfx950": 163840}
-TYPE_BYTES = {"f16": 2, "bf16": 2, "f32": 4, "i32": 4, "i8": 1, "u8": 1, "fp8": 1}
+TYPE_BYTES = {"f16": 2, "bf16": 2, "f32": 4, "i32": 4, "i8": 1, "u8": 1, "fp8": 1, "bf8": 1}
 
 DIVISIBLE = ["tt.divisibility", 16]
 # Lets Triton use buffer instructions, which need no branch around a masked access.
@@ -49,9 +49,10 @@ class Tensor:
 
 
 def pointer_type(tensor: Tensor, arch: str) -> str:
-    """fp8 is the E4M3 encoding that the chip multiplies natively."""
-    fp8 = "fp8e4nv" if arch == "gfx950" else "fp8e4b8"
-    return "*" + {"f16": "fp16", "f32": "fp32", "fp8": fp8}.get(tensor.type, tensor.type)
+    """fp8 and bf8 are the E4M3 and E5M2 encodings that the chip multiplies natively."""
+    fp8, bf8 = ("fp8e4nv", "fp8e5") if arch == "gfx950" else ("fp8e4b8", "fp8e5b16")
+    names = {"f16": "fp16", "f32": "fp32", "fp8": fp8, "bf8": bf8}
+    return "*" + names.get(tensor.type, tensor.type)
 
 
 def compile_call(
