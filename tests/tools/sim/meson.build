@@ -3,7 +3,7 @@ sim_rig_dep = declare_dependency(
   dependencies: [test_support_dep, math_dep, dl_dep],
 )
 
-foreach name : ['checks', 'expressions', 'gemm', 'hip', 'lanes', 'mfma', 'peer_idioms', 'workgroups']
+foreach name : ['checks', 'expressions', 'gemm', 'hip', 'lanes', 'mfma', 'peer_idioms', 'settings', 'workgroups']
   test(
     'sim-' + name,
     executable('test-sim-' + name, 'test_' + name + '.c', dependencies: sim_rig_dep),

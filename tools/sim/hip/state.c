@@ -2,6 +2,8 @@
 #include "tools/sim/hip/state.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,23 +34,26 @@ bool hip_set_devices(const char *list, co_error *error) {
     return true;
 }
 
-static uint64_t read_number(const char *variable, uint64_t otherwise) {
+// A bad value is reported, and has no effect.
+static uint64_t read_number(const char *variable, uint64_t most, uint64_t otherwise) {
     const char *text = getenv(variable);
     if (!text || !*text)
         return otherwise;
     char *end = NULL;
     errno = 0;
     uint64_t number = strtoull(text, &end, 0);
-    if (*end || errno || *text == '-')
-        co_fail(&hip.bad_setting, "%s must be a whole number, not \"%s\"", variable, text);
-    return number;
+    if (!*end && !errno && !strchr(text, '-') && number <= most)
+        return number;
+    co_fail(&hip.bad_setting, "%s must be a whole number from 0 to %" PRIu64 ", not \"%s\"",
+            variable, most, text);
+    return otherwise;
 }
 
 static void read_settings(void) {
-    hip.options.seed = read_number("WAVETILE_SIM_SEED", 0);
-    hip.options.checks = read_number("WAVETILE_SIM_CHECKS", WTSIM_CHECK_ALL) & WTSIM_CHECK_ALL;
-    hip.options.instruction_limit = read_number("WAVETILE_SIM_INSTRUCTION_LIMIT", 0);
-    hip.options.threads = (unsigned)read_number("WAVETILE_SIM_THREADS", 0);
+    hip.options.seed = read_number("WAVETILE_SIM_SEED", UINT64_MAX, 0);
+    hip.options.checks = read_number("WAVETILE_SIM_CHECKS", 1, 1) ? WTSIM_CHECK_ALL : 0;
+    hip.options.instruction_limit = read_number("WAVETILE_SIM_INSTRUCTION_LIMIT", UINT64_MAX, 0);
+    hip.options.threads = (unsigned)read_number("WAVETILE_SIM_THREADS", UINT_MAX, 0);
     const char *list = getenv("WAVETILE_SIM_DEVICES");
     co_error error;
     if (!*hip.bad_setting.text && !hip_set_devices(list ? list : "gfx942", &error))
