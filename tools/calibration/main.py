@@ -16,7 +16,7 @@ from ..peers.aiter.repository import Repository
 from ..peers.description import PeerError
 from ..peers.tables import read_table
 from . import fit, report
-from .measurements import Comparison, Measurement, is_wanted, prepare
+from .measurements import COLUMNS, Comparison, Measurement, is_wanted, prepare
 from .plot import plot
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -106,7 +106,12 @@ def compare_rows(options: argparse.Namespace, folder: Path) -> tuple[list[Compar
         filters = "".join(f", {column}={value}" for column, value in options.only)
         grades = " or ".join(options.grades)
         raise PeerError(f"{options.table} has no row of grade {grades}{filters}")
+    if missing := [column for column in COLUMNS if column not in table[0]]:
+        raise PeerError(f"{options.table} lacks the columns {', '.join(missing)}")
+    options.repository.require_git()
     options.build = options.build or build()
+    if not (options.build / PROGRAM).exists():
+        raise PeerError(f"{options.build} is no build of this project: it lacks {PROGRAM}")
 
     def compare(number: int) -> Comparison | None:
         try:

@@ -11,6 +11,10 @@ from ..peers.aiter.rows import Row
 from ..peers.description import PeerError
 
 SHORT_US = 12  # below this the cost of a launch dominates
+COLUMNS = (
+    *("arch", "cu_count", "op", "dtype", "m", "n", "k", "measured_us"),
+    *("kernel", "code_object_path_in_repo", "launcher_source_path_in_repo", "commit"),
+)
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,10 @@ class Command(unittest.TestCase):
             writer = csv.DictWriter(table, CELLS)
             writer.writeheader()
             writer.writerows(CELLS | change for change in changes)
-        command = [SOURCE / "tools/calibrate", "rows.csv", ".", "--build", BUILD, *options]
+        return self.run_command("rows.csv", ".", "--build", BUILD, *options)
+
+    def run_command(self, *arguments):
+        command = [SOURCE / "tools/calibrate", *arguments]
         return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
 
     def test_ends_with_the_median_error_of_long_grade_a_rows(self):
@@ -98,6 +101,18 @@ class Command(unittest.TestCase):
         for rows, message in ([], "no row of grade A"), ([{"k": "x"}], "cannot be predicted"):
             result = self.calibrate(rows)
             self.assertEqual((result.returncode, result.stdout), (2, ""))
+            self.assertIn(message, result.stderr)
+
+    def test_a_wrong_table_repository_or_build_is_named_once(self):
+        self.calibrate([{}, {}])
+        (self.folder / "other.csv").write_text("m,n,k\n1,2,3\n4,5,6\n")
+        for table, repository, build, message in [
+            ("other.csv", ".", BUILD, "lacks the columns arch, cu_count, op, dtype, measured_us"),
+            ("rows.csv", "absent", BUILD, "cannot find AITER's git repository in absent"),
+            ("rows.csv", ".", "hsa", "hsa is no build"),
+        ]:
+            result = self.run_command(table, repository, "--build", build)
+            self.assertEqual((result.returncode, result.stderr.count("\n")), (2, 1))
             self.assertIn(message, result.stderr)
 
     def test_the_fits_predictor_agrees_with_bench(self):

@@ -22,6 +22,9 @@ class Repository:
             raise PeerError(f"cannot {action} in {self.path}: {reason}")
         return self._answers.setdefault(arguments, result.stdout)
 
+    def require_git(self) -> None:
+        self._git("find AITER's git repository", "rev-parse", "--git-dir")
+
     def read(self, commit: str, path: str) -> bytes:
         action = f"read {path} at commit {commit}"
         return self._git(action, "cat-file", "blob", "--end-of-options", f"{commit}:{path}")
