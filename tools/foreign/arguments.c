@@ -38,8 +38,7 @@ typedef struct {
 // Hidden arguments come last.
 static size_t count_explicit_arguments(const co_kernel *kernel) {
     size_t count = 0;
-    while (count < kernel->argument_count &&
-           strncmp(kernel->arguments[count].kind, "hidden_", 7) != 0)
+    while (count < kernel->argument_count && !co_is_hidden(&kernel->arguments[count]))
         count++;
     return count;
 }

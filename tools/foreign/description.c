@@ -1,5 +1,6 @@
 #include "tools/foreign/description.h"
 
+#include <elf.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -292,7 +293,9 @@ static json_t *parse(const char *path, co_error *error) {
     size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     json_error_t cause;
     json_t *root = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &cause);
-    if (!root)
+    if (!root && size >= SELFMAG && memcmp(text, ELFMAG, SELFMAG) == 0)
+        co_fail(error, "%s is an ELF file; give a JSON file that describes how to launch it", path);
+    else if (!root)
         co_fail(error, "%s:%d:%d: not valid JSON: %s", path, cause.line, cause.column, cause.text);
     free(text);
     return root;

@@ -7,6 +7,7 @@ foreach name : ['description', 'launch']
       'fixture.c',
       dependencies: [test_support_dep, foreign_dep],
     ),
+    depends: [wavetile_program, sim_library],
     env: test_env,
     suite: 'foreign',
   )

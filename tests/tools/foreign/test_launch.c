@@ -116,6 +116,9 @@ static void refuses_bad_requests(void **state) {
     assert_fails(launch(DESCRIBE("'save': 'absent/y.bin'", ADD_SCALED(1)), ""), 2, "absent");
     assert_fails(launch(REVERSE(1, 65540), ""), 2, "LDS");
     assert_fails(test_shell("'%s' launch", test_build_path("tools/wavetile")), 2, "description");
+    assert_fails(test_shell("'%s' launch '%s'", test_build_path("tools/wavetile"),
+                            test_scratch_path("gfx950.co")),
+                 2, "is an ELF file; give a JSON file");
 }
 
 int main(void) {

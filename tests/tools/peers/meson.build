@@ -6,6 +6,7 @@ foreach name : ['aiter_launches', 'results', 'sweep']
     'peers-' + name,
     import('python').find_installation('python3'),
     args: files('test_@0@.py'.format(name)),
+    depends: [wavetile_program, sim_library],
     env: peers_env,
     suite: 'foreign',
     timeout: 600,
