@@ -73,8 +73,8 @@ static bool load_segment(co_object *object, const GElf_Phdr *segment, co_error *
         segment->p_filesz > segment->p_memsz)
         return damaged(error, "segments");
     size_t end = segment->p_vaddr + segment->p_memsz;
-    if (end > object->image_size) {
-        uint8_t *image = realloc(object->image, end);
+    if (!object->image || end > object->image_size) {
+        uint8_t *image = realloc(object->image, end + 1); // a segment may be empty
         if (!image)
             return co_fail(error, "out of memory");
         memset(image + object->image_size, 0, end - object->image_size);

@@ -27,7 +27,7 @@ typedef struct {
 
 // Runs `lane` over the set bits of `mask`.
 #define SIM_FOR_LANES(lane, mask)                                                                  \
-    for (uint64_t lane##_rest = (mask), lane = 0;                                                  \
+    for (uint64_t lane##_rest = (mask), (lane) = 0;                                                \
          lane##_rest && ((lane) = (uint64_t)__builtin_ctzll(lane##_rest), true);                   \
          lane##_rest &= lane##_rest - 1)
 

@@ -7,6 +7,7 @@
 #include "tools/codeobject/mfma.h"
 
 // A damaged count makes msgpack ask for more memory than there is, and it handles the refusal.
+// NOLINTNEXTLINE(misc-use-internal-linkage): the sanitizer finds it by name
 const char *asan_options(void) __asm__("__asan_default_options");
 const char *asan_options(void) {
     return "allocator_may_return_null=1";

@@ -302,7 +302,8 @@ static void compute_half(sim_wave *wave, sim_vector_work *work, uint32_t halves,
         sim_type type = opcode->sources[i];
         sim_source *source = &work->sources[i];
         unsigned half = halves >> i & 1;
-        source->low = fetch_row(wave, operand, type == SIM_f32 ? half : 0, rooms[i].low);
+        const uint32_t *row = fetch_row(wave, operand, type == SIM_f32 ? half : 0, rooms[i].low);
+        *source = (sim_source){row, row};
         if (type != SIM_f32 && half)
             select_field(source, SDWA_WORD_0 + 1, false, &rooms[i]);
         if (negated >> i & 1)
