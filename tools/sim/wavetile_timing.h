@@ -1,4 +1,4 @@
-// What libwavetile-sim predicts of a sequence of launches. docs/timing.md gives the method.
+// What libwavetile-sim predicts of a sequence of launches. docs/simulator.md gives the method.
 #ifndef WAVETILE_TIMING_H
 #define WAVETILE_TIMING_H
 

@@ -1,4 +1,4 @@
-// What the timing model knows of each product. docs/timing.md gives the source of each value.
+// What the timing model knows of each product. docs/simulator.md gives the source of each value.
 #ifndef WT_SIM_TIMING_PARAMETERS_H
 #define WT_SIM_TIMING_PARAMETERS_H
 
