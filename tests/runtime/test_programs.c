@@ -12,19 +12,11 @@ static const char *run(const char *command) {
     return result.out;
 }
 
-// The manual's first block in a language, without its fences.
-static const char *manual_block(const char *language) {
-    const char *fence = test_format("```%s\n", language);
-    const char *start = strstr(test_read_file(test_source_path("docs/api.md"), NULL), fence);
-    assert_non_null(start);
-    start += strlen(fence);
-    return test_format("%.*s", (int)(strstr(start, "```") - start), start);
-}
-
 // Runs the manual's commands, with one change, in a folder that looks like a built checkout. They
 // get no help in finding HIP or wavetile-compile.
 static test_result follow_manual(const char *hip, const char *change) {
-    const char *hiprtc = getenv("WAVETILE_TEST_HIPRTC"), *commands = manual_block("sh");
+    const char *hiprtc = getenv("WAVETILE_TEST_HIPRTC"),
+               *commands = test_manual_block("docs/api.md", "sh");
     test_write_file(test_scratch_path("manual.sh"), commands, strlen(commands));
     run(test_format("ln -sfn '%s' build && ln -sf '%s' '%s' . && sed -i '%s' manual.sh",
                     test_build_path(""), test_source_path("runtime"), test_source_path("docs"),
@@ -45,7 +37,7 @@ static void the_manuals_example_runs(void **state) {
     for (int i = 0; i < 2; i++) {
         test_result result = follow_manual(test_sim_path(), changes[i]);
         assert_string_equal(result.err, "");
-        assert_string_equal(result.out, manual_block("text"));
+        assert_string_equal(result.out, test_manual_block("docs/api.md", "text"));
         assert_int_equal(result.status, 0);
     }
 }

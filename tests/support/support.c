@@ -111,6 +111,14 @@ void test_write_file(const char *path, const void *bytes, size_t size) {
     assert_int_equal(fclose(file), 0);
 }
 
+const char *test_manual_block(const char *page, const char *language) {
+    const char *fence = test_format("```%s\n", language);
+    const char *start = strstr(test_read_file(test_source_path(page), NULL), fence);
+    assert_non_null(start);
+    start += strlen(fence);
+    return test_format("%.*s", (int)(strstr(start, "```") - start), start);
+}
+
 void test_skip(const char *reason) {
     print_message("skipped: %s\n", reason);
     skip();

@@ -31,6 +31,9 @@ const char *test_scratch_path(const char *relative);
 const char *test_read_file(const char *path, size_t *size);
 void test_write_file(const char *path, const void *bytes, size_t size);
 
+// A page's first block in a language, without its fences.
+const char *test_manual_block(const char *page, const char *language);
+
 // Ends the running test as skipped, and says why.
 void test_skip(const char *reason);
 

@@ -187,6 +187,17 @@ static void shapes_are_read_as_people_save_them(void **state) {
     assert_contains(strstr(expected, "\nm=1 n=16 k=64\n"), "\nm=2 n=32 k=128\n");
 }
 
+static void the_manuals_files_serve(void **state) {
+    (void)state;
+    write_text("manual.tuning", test_manual_block("docs/tuning.md", "tuning"));
+    test_result result = succeeds("wavetile gen " GEMM " --arch gfx942 --tuning manual.tuning "
+                                  "--size m=128,n=4096,k=14336");
+    assert_string_equal(result.err, "");
+    write_text("manual.csv", test_manual_block("docs/tuning.md", "csv"));
+    result = succeeds("wavetile tune " PINNED " --shapes manual.csv --size m=1 --size m=16 --json");
+    assert_int_equal(json_array_size(value_at(json_of(result), "shapes")), 4);
+}
+
 static void each_size_is_a_shape(void **state) {
     (void)state;
     write_text("layers.csv", "n,k\n16,64\n32,128\n");
@@ -258,6 +269,7 @@ int main(void) {
         cmocka_unit_test(a_large_problem_is_checked_at_ragged_sizes),
         cmocka_unit_test(a_gpu_measures),
         cmocka_unit_test(shapes_are_read_as_people_save_them),
+        cmocka_unit_test(the_manuals_files_serve),
         cmocka_unit_test(each_size_is_a_shape),
         cmocka_unit_test(the_environments_file_is_read_only_where_it_is_used),
         cmocka_unit_test(bad_requests_name_the_cause),
