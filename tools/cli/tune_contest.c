@@ -167,6 +167,9 @@ int tune_contest_run(tune_contest *contest) {
         contest->winner = best->failure.status ? NULL : best;
     }
     cli_progress_clear();
+    const wt_error *failure = &contest->candidates->failure;
+    if (!contest->winner && failure->status == WT_BAD_REQUEST)
+        return CLI_REFUSE("%s: %s", contest->label, failure->message);
     return CLI_OK;
 }
 

@@ -252,6 +252,8 @@ static void bad_requests_name_the_cause(void **state) {
     };
     for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
         is_refused(lines[i][1], "wavetile tune " GEMM " %s", lines[i][0]);
+    is_refused("shape 1 of 1: the sizes",
+               "wavetile tune " PINNED " --size m=2000000000,n=1,k=2000000000");
     is_refused("only once", "wavetile tune - --kernel gemm_bf16 --shapes - <dense.wt");
     is_refused("LDS", "wavetile tune -e '" STATEMENTS "; schedule tile=256x256x1024'" SIZE);
 }
