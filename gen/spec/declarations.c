@@ -1,7 +1,28 @@
 // The statements in, let and out.
 #include <string.h>
 
+#include "gen/arithmetic.h"
 #include "gen/spec/parser.h"
+
+// Reads what follows the slash of "k/128".
+static bool parse_group(wt_parser *parser, const wt_parameter *tensor, wt_index index, int *group) {
+    wt_token token = parser->lexer.token;
+    const char *text = token.text, *end = text + token.length;
+    int64_t size;
+    if (!wt_digits_read(&text, end, WT_MAX_GROUP, &size) || text != end || size == 0)
+        return wt_unexpected(&parser->lexer, parser->diagnostic,
+                             "the size of a group, as a whole number from 1 to 2^30");
+    int unit = tensor->type == WT_E8M0 ? 32 : 16;
+    if (index == WT_K && size > 1 && size % unit != 0)
+        return wt_refuse(parser->diagnostic, token.at,
+                         "a group along k is a multiple of %d%s, since a matrix instruction sums "
+                         "that many at once; write one such as k/%d",
+                         unit, tensor->type == WT_E8M0 ? " for e8m0" : "",
+                         wt_round_up((int)size, unit));
+    wt_take(&parser->lexer);
+    *group = (int)size;
+    return true;
+}
 
 static bool parse_dimension(wt_parser *parser, wt_parameter *tensor) {
     wt_lexer *lexer = &parser->lexer;
@@ -10,22 +31,18 @@ static bool parse_dimension(wt_parser *parser, wt_parameter *tensor) {
     if (!wt_take_word(lexer, &wt_index_words, &index, parser->diagnostic))
         return false;
     const char *name = wt_index_names[index];
-    if (wt_token_is(lexer->token, "/"))
-        return wt_refuse(parser->diagnostic, at,
-                         "a grouped index such as %s/128 is not yet supported; give '%s' an "
-                         "element for each %s",
-                         name, tensor->name, name);
     if (index == WT_BATCH && wt_token_is(lexer->token, "+"))
         return wt_refuse(parser->diagnostic, at,
                          "batch+1 (for the packed sequences of attention) is not yet supported; "
-                         "an index stands alone, as in [batch,m,k]");
+                         "write batch alone, as in [batch,m,k]");
     if (wt_parameter_indices(tensor) & WT_BIT(index))
         return wt_refuse(parser->diagnostic, at, "'%s' has the index %s twice; list each once",
                          tensor->name, name);
     _Static_assert(WT_INDEX_COUNT - WT_MAX_RANK <= 0, "distinct indices must fit in dims");
-    tensor->groups[tensor->rank] = 1;
+    int *group = &tensor->groups[tensor->rank];
+    *group = 1;
     tensor->dims[tensor->rank++] = index;
-    return true;
+    return !wt_accept(lexer, "/") || parse_group(parser, tensor, index, group);
 }
 
 static bool parse_dimensions(wt_parser *parser, wt_parameter *tensor) {
@@ -96,6 +113,44 @@ bool wt_parse_let(wt_parser *parser) {
            parse_value(parser, &node) && wt_bind(parser, name, node);
 }
 
+static bool check_can_be_stored(wt_parser *parser, const wt_parameter *output) {
+    if (wt_grouped_indices(output))
+        return wt_refuse(parser->diagnostic, output->at,
+                         "the output '%s' cannot have a grouped index; keep each index whole, or "
+                         "remove it with a reduction",
+                         output->name);
+    if (wt_types[output->type].as_output)
+        return true;
+    wt_choices choices = {0};
+    for (int type = 0; type < WT_TYPE_COUNT; type++)
+        if (wt_types[type].as_output)
+            wt_choices_add(&choices, wt_word(wt_types[type].name));
+    return wt_refuse(parser->diagnostic, output->at, "an output cannot be %s; give '%s' one of %s",
+                     wt_types[output->type].name, output->name, choices.list);
+}
+
+// The reduction that this operation can continue: a sum for +, and a maximum for max.
+static wt_reduction continued_by(const wt_node *node) {
+    if (node->kind == WT_NODE_CALL && node->function == WT_MAX)
+        return WT_REDUCE_MAX;
+    return node->kind == WT_NODE_ADD ? WT_REDUCE_SUM : WT_NO_REDUCTION;
+}
+
+// Moves a well-placed reduction from the output's expression to the output.
+static void take_reduction(wt_parser *parser, wt_parameter *output) {
+    const wt_node *root = &parser->draft[output->node].node;
+    for (int side = 0; side < 2 && continued_by(root); side++) {
+        if (parser->draft[root->operands[side]].reduction == continued_by(root) &&
+            wt_draft_parameter(parser, root->operands[!side])) {
+            output->node = root->operands[side];
+            output->combined = root->operands[!side];
+        }
+    }
+    output->reduction = parser->draft[output->node].reduction;
+    if (output->reduction)
+        output->node = parser->draft[output->node].node.operands[0];
+}
+
 bool wt_parse_out(wt_parser *parser) {
     wt_token name;
     wt_parameter *output = parse_parameter(parser, &name);
@@ -103,20 +158,11 @@ bool wt_parse_out(wt_parser *parser) {
         return false;
     if (output->role == WT_SCALAR)
         return wt_unexpected(&parser->lexer, parser->diagnostic,
-                             "the output's indices in brackets, as in f32[m,n]");
-    if (!wt_types[output->type].as_output)
-        return wt_refuse(parser->diagnostic, name.at,
-                         "an output cannot be %s; it is a float or an integer of 8 bits or more, "
-                         "such as bf16, e4m3 or i8",
-                         wt_types[output->type].name);
+                             "the output's indices in brackets, as in f32[m,n] or f32[]");
     output->role = WT_OUTPUT;
-    if (!wt_bind(parser, name, -1) || !parse_value(parser, &output->node))
+    if (!check_can_be_stored(parser, output) || !wt_bind(parser, name, -1) ||
+        !parse_value(parser, &output->node) || !wt_check_is_value(parser, output->node))
         return false;
-    for (const wt_parameter *other = parser->parameters; other < output; other++)
-        if (other->role == WT_OUTPUT)
-            return wt_refuse(parser->diagnostic, name.at,
-                             "several outputs are not yet supported; give '%s' and '%s' a kernel "
-                             "each",
-                             other->name, output->name);
+    take_reduction(parser, output);
     return true;
 }

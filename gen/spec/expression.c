@@ -33,12 +33,54 @@ __attribute__((noinline)) static bool close_parenthesis(wt_parser *parser, wt_lo
     return wt_unexpected(&parser->lexer, parser->diagnostic, expected);
 }
 
+bool wt_check_is_value(wt_parser *parser, int node) {
+    const wt_node *value = &parser->draft[node].node;
+    return value->kind != WT_NODE_COMPARE ||
+           wt_refuse(parser->diagnostic, value->at,
+                     "a comparison is no number, and stands only as the first argument of where; "
+                     "write where(x %s y, 1, 0), and nest where for several",
+                     wt_comparison_names[value->comparison]);
+}
+
 __attribute__((noinline)) static bool add_operation(wt_parser *parser, wt_node_kind kind,
                                                     wt_location at, const int operands[], int count,
                                                     int *node) {
+    for (int i = kind == WT_NODE_WHERE; i < count; i++)
+        if (!wt_check_is_value(parser, operands[i]))
+            return false;
     wt_node operation = {.kind = kind, .operand_count = count, .at = at};
     memcpy(operation.operands, operands, count * sizeof *operands);
     return wt_add_draft_node(parser, operation, node);
+}
+
+static int arity_of(int call) {
+    if (call < WT_FUNCTION_COUNT)
+        return wt_functions[call].arity;
+    return call == WT_CALL_WHERE ? 3 : call == WT_CALL_DOT ? 2 : 1;
+}
+
+static bool add_call(wt_parser *parser, int call, wt_location at, const int operands[],
+                     const wt_location operands_at[], int *node) {
+    if (call == WT_CALL_DOT)
+        return wt_add_dot(parser, operands, operands_at, at, node);
+    if (call == WT_CALL_WHERE && parser->draft[operands[0]].node.kind != WT_NODE_COMPARE)
+        return wt_refuse(parser->diagnostic, operands_at[0],
+                         "the first argument of where is a comparison, as in where(x != 0, a, b), "
+                         "with one of < <= > >= == !=");
+    wt_node_kind kind = call == WT_CALL_WHERE ? WT_NODE_WHERE : WT_NODE_CALL;
+    if (!add_operation(parser, kind, at, operands, arity_of(call), node))
+        return false;
+    if (call < WT_FUNCTION_COUNT)
+        parser->draft[*node].node.function = call;
+    else if (call != WT_CALL_WHERE)
+        parser->draft[*node].reduction = call == WT_CALL_SUM ? WT_REDUCE_SUM : WT_REDUCE_MAX;
+    return true;
+}
+
+static const char *advice_on_arguments(int call) {
+    if (call == WT_CALL_SUM || call == WT_CALL_MAX)
+        return ", and reduces over the indices that its output lacks";
+    return call == WT_MAX ? "; the largest element of a tensor is reduce_max(x)" : "";
 }
 
 static bool parse_call(wt_parser *parser, int depth, int *node) {
@@ -47,9 +89,9 @@ static bool parse_call(wt_parser *parser, int depth, int *node) {
     int function;
     if (!wt_take_word(lexer, &wt_function_words, &function, parser->diagnostic))
         return false;
-    wt_location opened = wt_take(lexer).at, operands_at[WT_MAX_ARITY];
-    int arity = function == WT_CALL_DOT ? 2 : wt_functions[function].arity;
-    int operands[WT_MAX_ARITY], count = 0;
+    wt_location opened = wt_take(lexer).at, operands_at[WT_MAX_ARITY] = {0};
+    int arity = arity_of(function);
+    int operands[WT_MAX_ARITY] = {0}, count = 0;
     while (count < arity && !wt_token_is(lexer->token, ")")) {
         if (count > 0 && !wt_accept(lexer, ","))
             return wt_unexpected(lexer, parser->diagnostic, "',' and another argument");
@@ -58,20 +100,11 @@ static bool parse_call(wt_parser *parser, int depth, int *node) {
             return false;
     }
     if (count < arity || wt_token_is(lexer->token, ","))
-        return wt_refuse(parser->diagnostic, lexer->token.at, "%s takes %d argument%s",
-                         wt_function_words.name(function), arity, arity == 1 ? "" : "s");
-    wt_node_kind kind = function == WT_CALL_DOT ? WT_NODE_DOT : WT_NODE_CALL;
-    if (!close_parenthesis(parser, opened) ||
-        !add_operation(parser, kind, at, operands, count, node))
-        return false;
-    if (kind == WT_NODE_CALL) {
-        parser->draft[*node].node.function = function;
-        return true;
-    }
-    if (!wt_check_dot(parser, &parser->draft[*node].node, operands_at))
-        return false;
-    parser->first_dot = *node;
-    return true;
+        return wt_refuse(parser->diagnostic, lexer->token.at, "%s takes %d argument%s%s",
+                         wt_function_words.name(function), arity, arity == 1 ? "" : "s",
+                         advice_on_arguments(function));
+    return close_parenthesis(parser, opened) &&
+           add_call(parser, function, at, operands, operands_at, node);
 }
 
 // No word is reserved, so only the parenthesis tells a function from a name.
@@ -108,11 +141,14 @@ static bool check_after_operand(wt_parser *parser) {
     wt_token token = parser->lexer.token;
     if (token.kind != WT_TOKEN_SYMBOL)
         return true;
-    if (strchr("<>", *token.text) || wt_token_is(token, "==") || wt_token_is(token, "!="))
+    if (wt_token_is(token, "="))
         return wt_refuse(parser->diagnostic, token.at,
-                         "the comparison '%.*s' belongs in where, which is not yet supported; the "
-                         "operators are + - * /",
-                         WT_SHOW(token));
+                         "'=' only defines a name; write == to compare, or start a new statement");
+    if (*token.text == '&' || *token.text == '|' || *token.text == '?')
+        return wt_refuse(parser->diagnostic, token.at,
+                         "there is no operator '%c'; choose with where(x < y, a, b), and nest it "
+                         "for several conditions",
+                         *token.text);
     if (*token.text == '@')
         return wt_refuse(parser->diagnostic, token.at, "write a matrix product as dot(a, b)");
     if (*token.text == '[')
@@ -136,6 +172,7 @@ static bool parse_operations(wt_parser *parser, int depth, int precedence, int *
         if (!parse_operations(parser, depth, next->precedence, &operands[1]) ||
             !add_operation(parser, next->kind, at, operands, 2, node))
             return false;
+        parser->draft[*node].node.comparison = next->comparison;
     }
 }
 

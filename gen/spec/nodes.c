@@ -17,7 +17,7 @@ typedef struct {
 
 static int compare_nodes(const void *left, const void *right) {
     const wt_node *nodes[2] = {left, right};
-    int64_t keys[2][5 + WT_MAX_ARITY];
+    int64_t keys[2][6 + WT_MAX_ARITY];
     for (int side = 0; side < 2; side++) {
         const wt_node *node = nodes[side];
         int64_t *key = keys[side];
@@ -26,6 +26,7 @@ static int compare_nodes(const void *left, const void *right) {
         *key++ = node->type;
         *key++ = node->parameter;
         *key++ = node->function;
+        *key++ = node->comparison;
         for (int i = 0; i < WT_MAX_ARITY; i++)
             *key++ = node->operands[i];
     }
@@ -65,7 +66,8 @@ static bool type_node(const builder *build, const wt_draft_node *draft, wt_node 
     }
     for (int i = 0; i < node->operand_count; i++) {
         node->operands[i] = build->built[node->operands[i]];
-        integer = integer && spec->nodes[node->operands[i]].type == WT_I32;
+        if (node->kind != WT_NODE_WHERE || i > 0)
+            integer = integer && spec->nodes[node->operands[i]].type == WT_I32;
         node->indices |= spec->nodes[node->operands[i]].indices;
         node->from_dot |= spec->nodes[node->operands[i]].from_dot;
     }
@@ -76,7 +78,7 @@ static bool type_node(const builder *build, const wt_draft_node *draft, wt_node 
     if (node->kind == WT_NODE_CALL && node->type == WT_F64 && !wt_functions[node->function].exact)
         return wt_refuse(build->parser->diagnostic, node->at,
                          "%s is not offered in f64, in which the epilogue of an f64 dot runs; use "
-                         "arithmetic and relu, or f32 operands",
+                         "arithmetic, min, max, clamp, abs, relu and where, or f32 operands",
                          wt_functions[node->function].name);
     return true;
 }
@@ -85,6 +87,11 @@ static bool build_node(builder *build, int draft) {
     wt_parser *parser = build->parser;
     wt_spec *spec = &parser->spec;
     wt_node node = parser->draft[draft].node;
+    if (parser->draft[draft].reduction)
+        return wt_refuse(parser->diagnostic, node.at,
+                         "a reduction stands outermost in an out, or is combined with one input, "
+                         "as in old + reduce_sum(x) or max(old, reduce_max(x)); move other "
+                         "operations inside it, or to a later kernel");
     if (!type_node(build, &parser->draft[draft], &node))
         return false;
     wt_node **found = tfind(&node, &build->tree, compare_nodes);
@@ -103,9 +110,9 @@ static bool build_node(builder *build, int draft) {
 }
 
 // Depth first, but without recursion: a chain of lets is as deep as it is long.
-static bool build_value(builder *build, int root) {
+static bool build_value(builder *build, int *root) {
     int depth = 0;
-    build->path[depth++] = root;
+    build->path[depth++] = *root;
     while (depth > 0) {
         const wt_node *node = &build->parser->draft[build->path[depth - 1]].node;
         int next = 0;
@@ -116,46 +123,28 @@ static bool build_value(builder *build, int root) {
         else if (!build_node(build, build->path[--depth]))
             return false;
     }
+    *root = build->built[*root];
     return true;
 }
 
 static bool build_outputs(builder *build) {
     wt_spec *spec = &build->parser->spec;
-    const wt_parameter *last = NULL;
     for (wt_parameter *output = spec->parameters; output < spec->parameters + spec->parameter_count;
          output++) {
         if (output->role != WT_OUTPUT)
             continue;
-        if (!build_value(build, output->node))
+        if (!build_value(build, &output->node) ||
+            (output->combined >= 0 && !build_value(build, &output->combined)))
             return false;
-        output->node = build->built[output->node];
-        last = output;
     }
-    if (!last)
-        return wt_refuse(build->parser->diagnostic, build->parser->kernel_at,
-                         "the kernel '%s' has no output; add one like out d f32[m,n] = dot(a, b)",
-                         spec->name);
-    for (int i = 0; i < spec->node_count; i++) {
-        if (spec->nodes[i].kind != WT_NODE_DOT)
-            continue;
-        wt_dot *dot = &spec->dots[spec->dot_count++];
-        dot->node = i;
-        for (int side = 0; side < 2; side++)
-            dot->operands[side] = (wt_dot_operand){
-                spec->nodes[spec->nodes[i].operands[side]].parameter, -1, -1, false};
-        return true;
-    }
-    return wt_refuse(build->parser->diagnostic, last->at,
-                     "'%s' uses no dot; a kernel is built around one product, such as dot(a, b)",
-                     last->name);
+    return spec->node_count > 0 ||
+           wt_refuse(build->parser->diagnostic, build->parser->kernel_at,
+                     "the kernel '%s' has no output; add one like out d f32[m,n] = dot(a, b)",
+                     spec->name);
 }
 
 static wt_type epilogue_type(const wt_parser *parser) {
-    if (parser->first_dot < 0)
-        return WT_F32;
-    int operand = parser->draft[parser->first_dot].node.operands[0];
-    wt_type type = parser->parameters[parser->draft[operand].node.parameter].type;
-    return type == WT_F64 ? WT_F64 : WT_F32;
+    return parser->first_operand && parser->first_operand->type == WT_F64 ? WT_F64 : WT_F32;
 }
 
 bool wt_build_nodes(wt_parser *parser) {

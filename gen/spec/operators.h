@@ -4,17 +4,31 @@
 
 #include "gen/spec.h"
 
-enum { WT_SUM_PRECEDENCE = 1, WT_PRODUCT_PRECEDENCE, WT_OPERAND_PRECEDENCE };
+enum {
+    WT_COMPARISON_PRECEDENCE = 1,
+    WT_SUM_PRECEDENCE,
+    WT_PRODUCT_PRECEDENCE,
+    WT_OPERAND_PRECEDENCE
+};
 
 typedef struct {
     const char *symbol;
     wt_node_kind kind;
     int precedence;
+    wt_comparison comparison;
 } wt_operator;
 
 static const wt_operator wt_operators[] = {
-    {"+", WT_NODE_ADD, WT_SUM_PRECEDENCE},          {"-", WT_NODE_SUBTRACT, WT_SUM_PRECEDENCE},
-    {"*", WT_NODE_MULTIPLY, WT_PRODUCT_PRECEDENCE}, {"/", WT_NODE_DIVIDE, WT_PRODUCT_PRECEDENCE},
+    {"+", WT_NODE_ADD, .precedence = WT_SUM_PRECEDENCE},
+    {"-", WT_NODE_SUBTRACT, .precedence = WT_SUM_PRECEDENCE},
+    {"*", WT_NODE_MULTIPLY, .precedence = WT_PRODUCT_PRECEDENCE},
+    {"/", WT_NODE_DIVIDE, .precedence = WT_PRODUCT_PRECEDENCE},
+    {"<", WT_NODE_COMPARE, WT_COMPARISON_PRECEDENCE, WT_LESS},
+    {"<=", WT_NODE_COMPARE, WT_COMPARISON_PRECEDENCE, WT_AT_MOST},
+    {">", WT_NODE_COMPARE, WT_COMPARISON_PRECEDENCE, WT_GREATER},
+    {">=", WT_NODE_COMPARE, WT_COMPARISON_PRECEDENCE, WT_AT_LEAST},
+    {"==", WT_NODE_COMPARE, WT_COMPARISON_PRECEDENCE, WT_EQUAL},
+    {"!=", WT_NODE_COMPARE, WT_COMPARISON_PRECEDENCE, WT_UNEQUAL},
     {.precedence = WT_OPERAND_PRECEDENCE},
 };
 

@@ -80,7 +80,7 @@ static void start_kernel(wt_parser *parser, wt_token name) {
     memset(parser->sized_at, 0, sizeof parser->sized_at);
     parser->kernel_at = name.at;
     parser->draft_count = 0;
-    parser->first_dot = -1;
+    parser->first_operand = NULL;
 }
 
 static bool parse_kernel(wt_parser *parser, kernel_list *kernels) {
@@ -105,8 +105,10 @@ static bool parse_kernel(wt_parser *parser, kernel_list *kernels) {
         return wt_refuse(parser->diagnostic, lexer->token.at,
                          "the statements above belong to no kernel; start each kernel with "
                          "'kernel NAME'");
-    return wt_build_nodes(parser) && wt_check_shapes(parser) &&
-           wt_find_uses(&parser->spec, parser->diagnostic);
+    if (!wt_build_nodes(parser) || !wt_list_dots(parser))
+        return false;
+    wt_find_readers(&parser->spec);
+    return wt_check_shapes(parser) && wt_find_uses(&parser->spec, parser->diagnostic);
 }
 
 static void *duplicate(const void *items, int count, size_t size) {

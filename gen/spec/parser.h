@@ -20,6 +20,7 @@ enum {
 typedef struct {
     wt_node node; // as written: it has no type yet, and its operands are draft nodes
     wt_literal literal;
+    wt_reduction reduction; // of a call that reduces; its output takes this over
 } wt_draft_node;
 
 typedef struct {
@@ -34,7 +35,7 @@ typedef struct {
     // The kernel being read. Its arrays are those below.
     wt_spec spec;
     wt_location kernel_at;
-    int first_dot;                        // a draft node, or -1
+    const wt_parameter *first_operand;    // the tensor that all dots share, once there is one
     wt_location sized_at[WT_INDEX_COUNT]; // where a size or hint first names each index
     int draft_count, binding_count;
     void *binding_tree;
@@ -45,6 +46,12 @@ typedef struct {
     wt_hint hints[WT_MAX_TUNING_STATEMENTS];
     wt_schedule schedules[WT_MAX_TUNING_STATEMENTS];
 } wt_parser;
+
+// The input that a draft node names, or NULL.
+static inline const wt_parameter *wt_draft_parameter(const wt_parser *parser, int node) {
+    const wt_node *leaf = &parser->draft[node].node;
+    return leaf->kind == WT_NODE_PARAMETER ? &parser->parameters[leaf->parameter] : NULL;
+}
 
 // names.c
 int wt_compare_names(const void *left, const void *right); // of two wt_token
@@ -69,15 +76,39 @@ bool wt_parse_schedule(wt_parser *parser);
 // expression.c
 bool wt_parse_expression(wt_parser *parser, int *node);
 bool wt_add_draft_node(wt_parser *parser, wt_node node, int *added);
+bool wt_check_is_value(wt_parser *parser, int node); // and not a comparison
+
+// forms.c
+typedef struct {
+    int tensor, zero; // draft nodes, as are the factors; `zero` may be -1
+    int factor_count;
+    int factors[WT_MAX_FACTORS + 1]; // a product that is refused for lacking x has one more
+    bool zero_after_scale;
+    wt_location at;
+} wt_form;
+
+bool wt_form_read(wt_parser *parser, int node, wt_location at, wt_form *form);
+bool wt_form_check(wt_parser *parser, const wt_form *form, wt_index other); // operand's index
+// The first drafts what stays inside the dot. The second multiplies a dot by the other factors.
+bool wt_form_write(wt_parser *parser, const wt_form *form, int *node);
+bool wt_forms_hoist(wt_parser *parser, const wt_form forms[2], int *node);
+wt_dot_operand wt_form_parts(const wt_spec *spec, int node); // of what wt_form_write drafted
+
+// dots.c: the first drafts a call of dot, and the second fills in the dots of a built spec.
+bool wt_add_dot(wt_parser *parser, const int operands[], const wt_location operands_at[],
+                wt_location at, int *node);
+bool wt_list_dots(wt_parser *parser);
 
 // shapes.c
-bool wt_check_dot(wt_parser *parser, const wt_node *dot, const wt_location operands_at[]);
+bool wt_check_batch_not_last(wt_parser *parser, const wt_parameter *matrix);
 bool wt_check_shapes(wt_parser *parser);
 
 // nodes.c: gives the spec each distinct node that an output needs, with its type.
 bool wt_build_nodes(wt_parser *parser);
 
-// use.c: applies the rule for scalars that are 0.
+// use.c: the first finds what needs each node, and the second applies the rule for scalars that
+// are 0.
+void wt_find_readers(wt_spec *spec);
 bool wt_find_uses(wt_spec *spec, wt_diagnostic *diagnostic);
 
 #endif

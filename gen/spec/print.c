@@ -6,6 +6,7 @@
 #include "gen/spec.h"
 #include "gen/spec/numbers.h"
 #include "gen/spec/operators.h"
+#include "gen/spec/words.h"
 
 // A deeper expression is cut into lets, which bounds recursion here and nesting in the text.
 enum { MAX_DEPTH = 32 };
@@ -14,6 +15,7 @@ typedef struct {
     FILE *out;
     const char *prefix;
     const wt_spec *spec;
+    int passed;              // the nodes before this one have had their let
     short let[WT_MAX_NODES]; // a node is named t1, t2 and so on, or written in place if this is 0
 } printer;
 
@@ -32,6 +34,9 @@ static void choose_lets(printer *print) {
     for (int i = 0; i < spec->node_count; i++)
         for (int j = 0; j < spec->nodes[i].operand_count; j++)
             readers[spec->nodes[i].operands[j]]++;
+    for (int i = 0; i < spec->parameter_count; i++)
+        if (spec->parameters[i].role == WT_OUTPUT)
+            readers[spec->parameters[i].node]++;
     for (int i = 0; i < spec->node_count; i++) {
         for (int j = 0; j < spec->nodes[i].operand_count; j++)
             depths[i] = (short)wt_max(depths[i], depths[spec->nodes[i].operands[j]] + 1);
@@ -47,9 +52,15 @@ static void choose_lets(printer *print) {
 
 static const wt_operator *operator_of(const wt_node *node) {
     const wt_operator *found = wt_operators;
-    while (found->symbol && found->kind != node->kind)
+    while (found->symbol && (found->kind != node->kind || found->comparison != node->comparison))
         found++;
     return found;
+}
+
+static int call_of(const wt_node *node) {
+    if (node->kind == WT_NODE_CALL)
+        return (int)node->function;
+    return node->kind == WT_NODE_DOT ? WT_CALL_DOT : WT_CALL_WHERE;
 }
 
 static void print_node(const printer *print, const wt_node *node);
@@ -72,7 +83,7 @@ static void print_node(const printer *print, const wt_node *node) {
     const wt_operator *binary = operator_of(node);
     if (binary->symbol) {
         print_value(print, node->operands[0], binary->precedence);
-        fprintf(out, binary->precedence == WT_SUM_PRECEDENCE ? " %s " : "%s", binary->symbol);
+        fprintf(out, binary->precedence <= WT_SUM_PRECEDENCE ? " %s " : "%s", binary->symbol);
         print_value(print, node->operands[1], binary->precedence + 1);
     } else if (node->kind == WT_NODE_NUMBER) {
         wt_literal_print(out, node->type, node->number);
@@ -84,7 +95,7 @@ static void print_node(const printer *print, const wt_node *node) {
         fputc('-', out);
         print_value(print, node->operands[0], WT_OPERAND_PRECEDENCE + number);
     } else {
-        fputs(node->kind == WT_NODE_DOT ? "dot" : wt_functions[node->function].name, out);
+        fputs(wt_function_words.name(call_of(node)), out);
         for (int i = 0; i < node->operand_count; i++) {
             fputs(i ? ", " : "(", out);
             print_value(print, node->operands[i], 0);
@@ -93,8 +104,10 @@ static void print_node(const printer *print, const wt_node *node) {
     }
 }
 
-static void print_lets(const printer *print) {
-    for (int i = 0; i < print->spec->node_count; i++) {
+// Nodes come in the order of the outputs that first need them, so these read no later input.
+static void print_lets(printer *print, const wt_parameter *output) {
+    while (print->passed <= output->node) {
+        int i = print->passed++;
         if (!print->let[i])
             continue;
         fprintf(print->out, "%slet t%d = ", print->prefix, print->let[i]);
@@ -103,19 +116,38 @@ static void print_lets(const printer *print) {
     }
 }
 
+static void print_reduction(const printer *print, const wt_parameter *output) {
+    FILE *out = print->out;
+    bool sum = output->reduction == WT_REDUCE_SUM, combined = output->combined >= 0;
+    if (combined) {
+        fputs(sum ? "" : "max(", out);
+        print_value(print, output->combined, 0);
+        fputs(sum ? " + " : ", ", out);
+    }
+    fprintf(out, "%s(", wt_function_words.name(sum ? WT_CALL_SUM : WT_CALL_MAX));
+    print_value(print, output->node, 0);
+    fputs(combined && !sum ? "))" : ")", out);
+}
+
 static void print_parameter(const printer *print, const wt_parameter *parameter) {
     FILE *out = print->out;
     fprintf(out, "%s%s %s %s", print->prefix, parameter->role == WT_OUTPUT ? "out" : "in ",
             parameter->name, wt_types[parameter->type].name);
     if (parameter->role != WT_SCALAR) {
         fputc('[', out);
-        for (int i = 0; i < parameter->rank; i++)
+        for (int i = 0; i < parameter->rank; i++) {
             fprintf(out, "%s%s", i ? "," : "", wt_index_names[parameter->dims[i]]);
+            if (parameter->groups[i] > 1)
+                fprintf(out, "/%d", parameter->groups[i]);
+        }
         fputc(']', out);
     }
     if (parameter->role == WT_OUTPUT) {
         fputs(" = ", out);
-        print_value(print, parameter->node, 0);
+        if (parameter->reduction)
+            print_reduction(print, parameter);
+        else
+            print_value(print, parameter->node, 0);
     }
     fputc('\n', out);
 }
@@ -141,7 +173,7 @@ void wt_spec_print(FILE *out, const char *prefix, const wt_spec *spec) {
     fprintf(out, "%skernel %s\n", prefix, spec->name);
     for (int i = 0; i < spec->parameter_count; i++) {
         if (spec->parameters[i].role == WT_OUTPUT)
-            print_lets(&print);
+            print_lets(&print, &spec->parameters[i]);
         print_parameter(&print, &spec->parameters[i]);
     }
     print_sizes(&print);

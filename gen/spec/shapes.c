@@ -1,9 +1,17 @@
-// Checks that indices and types fit together.
-#include <string.h>
-
+// Checks that the indices of each output fit those of its expression.
 #include "gen/spec/parser.h"
 
-static bool check_batch_not_last(wt_parser *parser, const wt_parameter *matrix) {
+enum { MATRIX_INDICES = WT_BIT(WT_M) | WT_BIT(WT_N) | WT_BIT(WT_K) };
+
+static const char *first_index(unsigned indices) {
+    return wt_index_names[__builtin_ctz(indices)];
+}
+
+static bool is_needed_by(const wt_spec *spec, const wt_node *node, const wt_parameter *output) {
+    return node->outputs >> (output - spec->parameters) & 1;
+}
+
+bool wt_check_batch_not_last(wt_parser *parser, const wt_parameter *matrix) {
     if (matrix->dims[matrix->rank - 1] != WT_BATCH)
         return true;
     return wt_refuse(parser->diagnostic, matrix->at,
@@ -13,99 +21,114 @@ static bool check_batch_not_last(wt_parser *parser, const wt_parameter *matrix) 
                      wt_index_names[matrix->dims[0]], wt_index_names[matrix->dims[1]]);
 }
 
-static bool is_matrix_of(const wt_parameter *tensor, wt_index own) {
-    return (wt_parameter_indices(tensor) & ~WT_BIT(WT_BATCH)) == (WT_BIT(own) | WT_BIT(WT_K));
-}
-
-static bool check_dot_types(wt_parser *parser, const wt_parameter *x, const wt_parameter *y,
-                            wt_location at) {
-    if (wt_types_pair(x->type, y->type))
-        return true;
-    wt_choices choices = {0};
-    for (int type = 0; type < WT_TYPE_COUNT; type++)
-        if (wt_types_pair(x->type, type))
-            wt_choices_add(&choices, wt_word(wt_types[type].name));
-    return wt_refuse(parser->diagnostic, at,
-                     "a dot of %s and %s has no matrix instruction, and no operand is ever "
-                     "narrowed; %s pairs with %s",
-                     wt_types[x->type].name, wt_types[y->type].name, wt_types[x->type].name,
-                     *choices.list ? choices.list : "no type");
-}
-
-bool wt_check_dot(wt_parser *parser, const wt_node *dot, const wt_location operands_at[]) {
-    const wt_parameter *tensors[2];
-    for (int side = 0; side < 2; side++) {
-        const wt_node *operand = &parser->draft[dot->operands[side]].node;
-        if (operand->kind == WT_NODE_MULTIPLY || operand->kind == WT_NODE_SUBTRACT)
-            return wt_refuse(
-                parser->diagnostic, operands_at[side],
-                "a scale or zero point inside dot is not yet supported; pass two input "
-                "tensors and scale the result, as in dot(a, b)*s");
-        if (operand->kind != WT_NODE_PARAMETER)
-            return wt_refuse(parser->diagnostic, operands_at[side],
-                             "an operand of dot must be an input tensor, since it goes straight "
-                             "to the matrix unit; compute this value beforehand");
-        tensors[side] = &parser->parameters[operand->parameter];
+// Follows k from the output to a tensor, and blames the operation that reads it.
+static bool refuse_k(wt_parser *parser, const wt_parameter *output) {
+    const wt_spec *spec = &parser->spec;
+    const wt_node *node = &spec->nodes[output->node];
+    wt_location at = output->at;
+    while (node->kind != WT_NODE_PARAMETER) {
+        const int *operand = node->operands;
+        while (!(spec->nodes[*operand].indices & WT_BIT(WT_K)))
+            operand++;
+        at = node->at;
+        node = &spec->nodes[*operand];
     }
-    if (is_matrix_of(tensors[0], WT_N) && is_matrix_of(tensors[1], WT_M))
-        return wt_refuse(parser->diagnostic, operands_at[0],
-                         "the first operand of dot carries m and the second n; write dot(%s, %s)",
-                         tensors[1]->name, tensors[0]->name);
-    for (int side = 0; side < 2; side++) {
-        wt_index own = side == 0 ? WT_M : WT_N;
-        if (!is_matrix_of(tensors[side], own))
-            return wt_refuse(parser->diagnostic, operands_at[side],
-                             "'%s', the %s operand of dot, needs the indices %s and k in either "
-                             "order, and no other but batch",
-                             tensors[side]->name, side == 0 ? "first" : "second",
-                             wt_index_names[own]);
-        if (!check_batch_not_last(parser, tensors[side]))
-            return false;
-    }
-    if (parser->first_dot >= 0 && memcmp(parser->draft[parser->first_dot].node.operands,
-                                         dot->operands, sizeof dot->operands) != 0)
-        return wt_refuse(parser->diagnostic, dot->at,
-                         "a second dot is not yet supported; give each product its own kernel");
-    return check_dot_types(parser, tensors[0], tensors[1], dot->at);
+    return wt_refuse(parser->diagnostic, at,
+                     "'%s' has the index k, so it can stand only inside dot, or in a reduction of "
+                     "one operand that has no dot in it, such as reduce_sum(b)",
+                     spec->parameters[node->parameter].name);
 }
 
-static bool check_k_stays_in_dot(wt_parser *parser, const wt_node *operand, wt_location at) {
-    if (operand->kind != WT_NODE_PARAMETER || !(operand->indices & WT_BIT(WT_K)))
+// Whether the output reduces an operand of a dot, and nothing with an index that this one lacks.
+static bool reduces_one_operand(const wt_spec *spec, const wt_parameter *output) {
+    for (const wt_node *node = spec->nodes; node < spec->nodes + spec->node_count; node++) {
+        if (node->kind != WT_NODE_PARAMETER || !is_needed_by(spec, node, output) ||
+            node->indices != spec->nodes[output->node].indices)
+            continue;
+        for (const wt_dot *dot = spec->dots; dot < spec->dots + spec->dot_count; dot++)
+            if (dot->operands[0].tensor == node->parameter ||
+                dot->operands[1].tensor == node->parameter)
+                return true;
+    }
+    return false;
+}
+
+static bool check_k(wt_parser *parser, const wt_parameter *output) {
+    const wt_node *value = &parser->nodes[output->node];
+    if (!(value->indices & WT_BIT(WT_K)))
+        return !(wt_parameter_indices(output) & WT_BIT(WT_K)) ||
+               wt_refuse(parser->diagnostic, output->at,
+                         "the output '%s' cannot have the index k, which dot sums over; only a "
+                         "reduction of an operand may keep it",
+                         output->name);
+    if (!output->reduction || value->from_dot)
+        return refuse_k(parser, output);
+    return reduces_one_operand(&parser->spec, output) ||
+           wt_refuse(parser->diagnostic, output->at,
+                     "'%s' reduces a value with k, which must be made from one operand of dot and "
+                     "have no index that this operand lacks, as in reduce_sum(b) or "
+                     "reduce_max(abs(a*sa))",
+                     output->name);
+}
+
+static bool check_kept_indices(wt_parser *parser, const wt_parameter *output) {
+    unsigned kept = wt_parameter_indices(output);
+    unsigned missing = parser->nodes[output->node].indices & ~kept;
+    if (missing && !output->reduction)
+        return wt_refuse(parser->diagnostic, output->at,
+                         "the output '%s' lacks the index %s, which its value has; add it, or "
+                         "remove it with reduce_sum or reduce_max",
+                         output->name, first_index(missing));
+    if (output->combined < 0)
         return true;
-    return wt_refuse(parser->diagnostic, at,
-                     "'%s' has the index k, so it can only be an operand of dot; other tensors may "
-                     "have batch, m and n",
-                     parser->parameters[operand->parameter].name);
+    const wt_node *combined = &parser->nodes[output->combined];
+    missing = combined->indices & ~kept;
+    return !missing ||
+           wt_refuse(parser->diagnostic, output->at,
+                     "the output '%s' lacks the index %s of '%s', which is combined with it after "
+                     "the reduction; add the index, or move '%s' inside the reduction",
+                     output->name, first_index(missing),
+                     parser->parameters[combined->parameter].name,
+                     parser->parameters[combined->parameter].name);
 }
 
 static bool check_output(wt_parser *parser, const wt_parameter *output) {
-    unsigned indices = wt_parameter_indices(output);
-    if (indices & WT_BIT(WT_K))
-        return wt_refuse(parser->diagnostic, output->at,
-                         "the output '%s' cannot have the index k, which dot sums over; write "
-                         "[m,n] or [n,m]",
-                         output->name);
+    const wt_spec *spec = &parser->spec;
+    if (!check_k(parser, output) || !check_kept_indices(parser, output))
+        return false;
+    unsigned indices = wt_parameter_indices(output) | spec->nodes[output->node].indices;
+    if (!wt_output_is_tiled(spec, output))
+        return (indices & MATRIX_INDICES) != MATRIX_INDICES ||
+               wt_refuse(parser->diagnostic, output->at,
+                         "the output '%s' has the index %s, which the operand that it reduces "
+                         "lacks; drop it",
+                         output->name,
+                         first_index(MATRIX_INDICES & ~spec->nodes[output->node].indices));
     // An unused input counts too: its batch would have several workgroups store the same elements.
-    unsigned missing = parser->spec.indices & ~WT_BIT(WT_K) & ~indices;
-    if (missing)
+    if (spec->indices & ~indices & WT_BIT(WT_BATCH))
         return wt_refuse(parser->diagnostic, output->at,
-                         "the output '%s' lacks the index %s, which an input has; add it, as in %s",
-                         output->name, wt_index_names[__builtin_ctz(missing)],
-                         parser->spec.indices & WT_BIT(WT_BATCH) ? "[batch,m,n]" : "[m,n]");
-    return check_batch_not_last(parser, output);
+                         "the output '%s' lacks the index batch, which another tensor has, so each "
+                         "batch would compute it again; add it, as in [batch,m,n]",
+                         output->name);
+    return output->reduction || wt_check_batch_not_last(parser, output);
 }
 
 bool wt_check_shapes(wt_parser *parser) {
     wt_spec *spec = &parser->spec;
-    for (const wt_node *node = spec->nodes; node < spec->nodes + spec->node_count; node++)
-        for (int i = 0; i < node->operand_count && node->kind != WT_NODE_DOT; i++)
-            if (!check_k_stays_in_dot(parser, &spec->nodes[node->operands[i]], node->at))
-                return false;
     for (int i = 0; i < spec->parameter_count; i++)
         spec->indices |= wt_parameter_indices(&spec->parameters[i]);
-    for (int i = 0; i < spec->parameter_count; i++)
-        if (spec->parameters[i].role == WT_OUTPUT && !check_output(parser, &spec->parameters[i]))
+    for (int i = 0, reduced = 0; i < spec->parameter_count; i++) {
+        const wt_parameter *output = &spec->parameters[i];
+        if (output->role != WT_OUTPUT)
+            continue;
+        if (!check_output(parser, output))
             return false;
+        if (wt_output_is_reduced(spec, output) && ++reduced > WT_MAX_REDUCTIONS)
+            return wt_refuse(parser->diagnostic, output->at,
+                             "a kernel may have at most %d outputs that are reductions or lack an "
+                             "index of the product; move '%s' to another kernel",
+                             WT_MAX_REDUCTIONS, output->name);
+    }
     for (int index = 0; index < WT_INDEX_COUNT; index++)
         if (parser->sized_at[index].line && !(spec->indices & WT_BIT(index)))
             return wt_refuse(parser->diagnostic, parser->sized_at[index],

@@ -1,5 +1,5 @@
-// A product with a by-value scalar that is 0 is 0. This finds which values that zeroes, and which
-// it leaves unused.
+// Finds what each value is needed for. A product with a by-value scalar that is 0 is 0, which
+// zeroes some values and leaves others unused.
 #include <stdlib.h>
 
 #include "gen/spec/parser.h"
@@ -76,7 +76,7 @@ static bool spread_uses(wt_spec *spec, gathered_use *uses, wt_diagnostic *diagno
     return true;
 }
 
-static void find_readers(wt_spec *spec) {
+void wt_find_readers(wt_spec *spec) {
     for (int i = 0; i < spec->parameter_count; i++)
         if (spec->parameters[i].role == WT_OUTPUT)
             spec->nodes[spec->parameters[i].node].outputs |= 1ULL << i;
@@ -91,7 +91,6 @@ static void find_readers(wt_spec *spec) {
 }
 
 bool wt_find_uses(wt_spec *spec, wt_diagnostic *diagnostic) {
-    find_readers(spec);
     gathered_use *uses = calloc(spec->node_count, sizeof *uses);
     if (!uses)
         return wt_out_of_memory(diagnostic);
@@ -108,6 +107,8 @@ bool wt_find_uses(wt_spec *spec, wt_diagnostic *diagnostic) {
             parameter->use = always;
         if (parameter->role == WT_OUTPUT)
             gather(&uses[parameter->node], 0);
+        if (parameter->combined >= 0)
+            gather(&uses[parameter->combined], 0);
     }
     bool ok = spread_uses(spec, uses, diagnostic);
     free(uses);

@@ -10,9 +10,9 @@ const char *const wt_index_names[WT_INDEX_COUNT] = {
     [WT_BATCH] = "batch", [WT_M] = "m", [WT_N] = "n", [WT_K] = "k"};
 
 // Lists of both end in an empty row.
-struct wt_planned_words {
+struct wt_refused_words {
     const char *words; // each is followed by a space
-    const char *what;
+    const char *reason;
 };
 
 struct wt_alias {
@@ -20,33 +20,41 @@ struct wt_alias {
     int row;
 };
 
-static const struct wt_planned_words planned_types[] = {
-    {"fp8 f8 float8 ", "which must be spelt by its encoding, e4m3 or e4m3fnuz"},
-    {"bf8 ", "which must be spelt by its encoding, e5m2 or e5m2fnuz"},
+static const struct wt_refused_words refused_types[] = {
+    {"fp8 f8 float8 ",
+     "has two encodings; write e4m3 for OCP's, which gfx950 and most checkpoints use, or e4m3fnuz "
+     "for gfx942's. Both work on every target"},
+    {"bf8 ", "has two encodings; write e5m2 for OCP's, which gfx950 uses, or e5m2fnuz for "
+             "gfx942's. Both work on every target"},
+    {"fp6 f6 float6 ", "has two encodings; write e2m3 or e3m2"},
+    {"fp4 f4 float4 ", "has several encodings; write e2m1 for OCP's, or nf4 for NormalFloat"},
     {0},
 };
 
-static const struct wt_planned_words planned_indices[] = {
-    {"h sq sk d dv page slot ", "which belongs to attention"},
+static const struct wt_refused_words refused_indices[] = {
+    {"h sq sk d dv page slot ",
+     "belongs to attention, which is not yet supported; the choices are batch, m, n, k"},
     {0},
 };
 
-static const struct wt_planned_words planned_functions[] = {
-    {"where ", "a choice between values"},
-    {"reduce_sum reduce_max ", "a reduction"},
-    {"attention logsumexp ", "part of fused attention"},
+static const struct wt_refused_words refused_functions[] = {
+    {"attention logsumexp ", "is part of fused attention, which is not yet supported"},
     {0},
 };
 
+// clang-format off
 static const struct wt_alias type_aliases[] = {
-    {"fp64", WT_F64},      {"float64", WT_F64},
-    {"double", WT_F64},    {"fp32", WT_F32},
-    {"float32", WT_F32},   {"float", WT_F32},
-    {"fp16", WT_F16},      {"float16", WT_F16},
-    {"half", WT_F16},      {"int32", WT_I32},
-    {"bfloat16", WT_BF16}, {"int8", WT_I8},
-    {"uint8", WT_U8},      {0},
+    {"fp64", WT_F64}, {"float64", WT_F64}, {"double", WT_F64},
+    {"fp32", WT_F32}, {"float32", WT_F32}, {"float", WT_F32},
+    {"fp16", WT_F16}, {"float16", WT_F16}, {"half", WT_F16},
+    {"bfloat16", WT_BF16},
+    {"e4m3fn", WT_E4M3}, {"float8_e4m3fn", WT_E4M3}, {"float8_e5m2", WT_E5M2},
+    {"float8_e4m3fnuz", WT_E4M3FNUZ}, {"float8_e5m2fnuz", WT_E5M2FNUZ},
+    {"int32", WT_I32}, {"int8", WT_I8}, {"int4", WT_I4}, {"int2", WT_I2},
+    {"uint8", WT_U8}, {"uint4", WT_U4}, {"uint2", WT_U2}, {"uint1", WT_U1},
+    {0},
 };
+// clang-format on
 
 static const char *type_name(int row) {
     return wt_types[row].name;
@@ -57,7 +65,11 @@ static const char *index_name(int row) {
 }
 
 static const char *function_name(int row) {
-    return row == WT_CALL_DOT ? "dot" : wt_functions[row].name;
+    static const char *const others[WT_CALL_COUNT] = {[WT_CALL_WHERE] = "where",
+                                                      [WT_CALL_SUM] = "reduce_sum",
+                                                      [WT_CALL_MAX] = "reduce_max",
+                                                      [WT_CALL_DOT] = "dot"};
+    return row < WT_FUNCTION_COUNT ? wt_functions[row].name : others[row];
 }
 
 static const char *target_name(int row) {
@@ -68,18 +80,18 @@ const wt_vocabulary wt_type_words = {.noun = "type",
                                      .expected = "a type such as f32",
                                      .count = WT_TYPE_COUNT,
                                      .name = type_name,
-                                     .planned = planned_types,
+                                     .refused = refused_types,
                                      .aliases = type_aliases};
 const wt_vocabulary wt_index_words = {.noun = "index",
                                       .expected = "an index (batch, m, n or k)",
                                       .count = WT_INDEX_COUNT,
                                       .name = index_name,
-                                      .planned = planned_indices};
+                                      .refused = refused_indices};
 const wt_vocabulary wt_function_words = {.noun = "function",
                                          .expected = "a function",
                                          .count = WT_CALL_COUNT,
                                          .name = function_name,
-                                         .planned = planned_functions};
+                                         .refused = refused_functions};
 const wt_vocabulary wt_target_words = {.noun = "target",
                                        .expected = "a target such as gfx942",
                                        .count = WT_TARGET_COUNT,
@@ -149,12 +161,11 @@ static bool refuse_word(wt_token token, const wt_vocabulary *vocabulary,
     wt_choices choices = {.wrong = token};
     for (int row = 0; row < vocabulary->count; row++)
         wt_choices_add(&choices, wt_word(vocabulary->name(row)));
-    for (const struct wt_planned_words *planned = vocabulary->planned; planned && planned->words;
-         planned++)
-        if (lists(planned->words, token))
-            return wt_refuse(diagnostic, token.at,
-                             "the %s '%.*s' (%s) is not yet supported; the choices are %s",
-                             vocabulary->noun, WT_SHOW(token), planned->what, choices.list);
+    for (const struct wt_refused_words *refused = vocabulary->refused; refused && refused->words;
+         refused++)
+        if (lists(refused->words, token))
+            return wt_refuse(diagnostic, token.at, "the %s '%.*s' %s", vocabulary->noun,
+                             WT_SHOW(token), refused->reason);
     return wt_refuse_choice(&choices, vocabulary->noun, diagnostic);
 }
 

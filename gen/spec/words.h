@@ -22,12 +22,12 @@ typedef struct {
     const char *noun, *expected;
     int count;
     const char *(*name)(int row);
-    const struct wt_planned_words *planned; // words that are refused as not yet supported
+    const struct wt_refused_words *refused; // words that have a refusal of their own
     const struct wt_alias *aliases;
 } wt_vocabulary;
 
 // The rows of wt_function_words are those of wt_functions, then these.
-enum { WT_CALL_DOT = WT_FUNCTION_COUNT, WT_CALL_COUNT };
+enum { WT_CALL_WHERE = WT_FUNCTION_COUNT, WT_CALL_SUM, WT_CALL_MAX, WT_CALL_DOT, WT_CALL_COUNT };
 
 extern const wt_vocabulary wt_type_words, wt_index_words, wt_function_words, wt_target_words;
 

@@ -27,14 +27,17 @@ static bool same_use(const wt_use *x, const wt_use *y) {
 static bool same_parameter(const wt_parameter *x, const wt_parameter *y) {
     return !strcmp(x->name, y->name) && x->role == y->role && x->type == y->type &&
            x->rank == y->rank && !memcmp(x->dims, y->dims, sizeof x->dims) && x->node == y->node &&
-           same_use(&x->use, &y->use);
+           !memcmp(x->groups, y->groups, sizeof x->groups) && x->reduction == y->reduction &&
+           x->combined == y->combined && same_use(&x->use, &y->use);
 }
 
 static bool same_node(const wt_node *x, const wt_node *y) {
     return x->kind == y->kind && x->type == y->type && x->indices == y->indices &&
            !memcmp(x->operands, y->operands, sizeof x->operands) && x->number == y->number &&
            x->parameter == y->parameter && x->function == y->function &&
-           x->zeroed_by == y->zeroed_by && same_use(&x->use, &y->use);
+           x->comparison == y->comparison && x->outputs == y->outputs &&
+           x->inside_dot == y->inside_dot && x->zeroed_by == y->zeroed_by &&
+           same_use(&x->use, &y->use);
 }
 
 static bool same_spec(const wt_spec *x, const wt_spec *y) {

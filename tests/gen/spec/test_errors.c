@@ -82,7 +82,7 @@ static void shapes_and_types(void **state) {
     refused(OPERANDS "out ^d f32[m,n] = 1", "'d' uses no dot");
     refused(OUT "dot(^b, a)", "write dot(a, b)");
     refused(OUT "dot(a, ^a)", "'a', the second operand of dot, needs the indices n and k");
-    refused(OUT "dot(^relu(a), b)", "must be an input tensor");
+    refused(OUT "dot(^relu(a), b)", "compute any other value beforehand");
     refused(OUT "dot(a, b) ^+ a", "'a' has the index k");
     refused(OPERANDS "out ^d f32[m,n,k] = dot(a, b)", "cannot have the index k");
     refused(OPERANDS "out ^d f32[m] = dot(a, b)", "lacks the index n");
@@ -90,8 +90,109 @@ static void shapes_and_types(void **state) {
     refused(OPERANDS "out ^d f32[m,n,batch] = dot(a, b)", "write [batch,m,n] or [m,batch,n]");
     refused("in ^a f16[m,k,batch]; in b f16[n,k]; let t = dot(a, b)", "batch cannot be the last");
     refused("in a f16[m,k]; in b bf16[n,k]; let t = ^dot(a, b)", "no operand is ever narrowed");
-    refused("in a f32[m,k]; in b i8[n,k]; let t = ^dot(a, b)", "f32 pairs with f32");
+    refused("in a f32[m,k]; in b i8[n,k]; let t = ^dot(a, b)", "give 'b' the type f32");
     refused("in a i32[m,k]; in b i32[n,k]; let t = ^dot(a, b)", "has no matrix instruction");
+}
+
+static void types(void **state) {
+    (void)state;
+    refused("in a ^fp8[m,k]",
+            "write e4m3 for OCP's, which gfx950 and most checkpoints use, or e4m3fnuz");
+    refused("in a ^BF8[m,k]", "or e5m2fnuz");
+    refused("in a ^fp6[m,k]", "write e2m3 or e3m2");
+    refused("in a ^fp4[m,k]", "write e2m1");
+    refused("in ^s e4m3", "write e4m3[]");
+    refused(OPERANDS "out ^d u4[m,n] = dot(a, b)", "cannot be u4; give 'd' one of f64, f32, f16");
+    refused(OPERANDS "out ^d e8m0[m,n] = dot(a, b)", "an output cannot be e8m0");
+    refused("in a e4m3[m,k]; in b i8[n,k]; let t = ^dot(a, b)",
+            "give 'b' one of the types f16, bf16, e4m3,");
+    refused("in a nf4[m,k]; in b nf4[n,k]; let t = ^dot(a, b)", "one of the types f16, bf16");
+    refused("in a e8m0[m,k]; in b f16[n,k]; let t = ^dot(a, b)",
+            "only for scales, as in dot(a*sa, b*sb); give 'a' one of");
+}
+
+static void choices(void **state) {
+    (void)state;
+    refused(OUT "dot(a, b) ^< 0", "write where(x < y, 1, 0)");
+    refused(OUT "dot(a, b)*(1 ^>= 0)", "a comparison is no number");
+    refused(OUT "where(0 ^< dot(a, b) < 1, 1, 0)", "nest where for several");
+    refused(OUT "where(1 < 2, dot(a, b) ^!= 0, 0)", "only as the first argument");
+    refused(OUT "reduce_sum(dot(a, b) ^> 0)", "write where(x > y, 1, 0)");
+    refused(OUT "where(^dot(a, b), 1, 0)", "is a comparison, as in where(x != 0, a, b)");
+    refused(OUT "where(dot(a, b) ^= 0, 1, 0)", "write == to compare");
+    refused(OUT "where(dot(a, b) > 0 ^&& 1 < 2, 1, 0)", "nest it for several conditions");
+    refused(OUT "dot(a, b) > 0 ^? 1 : 0", "choose with where");
+    refused(OUT "where(dot(a, b) > 0, 1^)", "where takes 3 arguments");
+    refused(OUT "max(dot(a, b)^)", "the largest element of a tensor is reduce_max(x)");
+}
+
+#define MORE OPERANDS "in old f32[n]; in c f16[n,k]; out d f32[m,n] = dot(a, b)\n"
+
+static void reductions(void **state) {
+    (void)state;
+    const char *misplaced[] = {"2*^reduce_sum(b)",
+                               "old - ^reduce_sum(b)",
+                               "old + ^reduce_max(b)",
+                               "max(old, ^reduce_sum(b))",
+                               "old*2 + ^reduce_sum(b)",
+                               "1 + ^reduce_sum(b)",
+                               "^reduce_sum(b) + reduce_sum(b)",
+                               "reduce_max(^reduce_sum(b))"};
+    for (int i = 0; i < WT_COUNT_OF(misplaced); i++)
+        refused(test_format(MORE "out e f32[n] = %s", misplaced[i]), "stands outermost in an out");
+    refused(MORE "out e f32[n] = reduce_sum(b^, k)", "over the indices that its output lacks");
+    refused(MORE "out ^e f32[m] = old + reduce_sum(a)", "lacks the index n of 'old'");
+    refused(MORE "out e f32[n] = reduce_sum(dot(a, b)^*b)", "'b' has the index k");
+    refused(MORE "out ^e f32[n,k] = b", "'b' has the index k");
+    refused(MORE "out ^e f32[n] = reduce_sum(c)", "from one operand of dot");
+    refused(MORE "out ^e f32[n] = reduce_sum(a*b)", "from one operand of dot");
+    refused(MORE "out ^e f32[n] = reduce_sum(a*old)", "no index that this operand lacks");
+    refused(MORE "out ^e f32[m,n] = reduce_sum(b)", "has the index m, which the operand");
+    refused(MORE "out ^e f32[k] = reduce_sum(dot(a, b))", "cannot have the index k");
+    refused(OPERANDS "out ^e f32[n] = reduce_sum(b)", "'e' uses no dot");
+    refused(OPERANDS "in c f32[batch]; out ^e f32[] = reduce_sum(dot(a, b))",
+            "lacks the index batch");
+}
+
+static void two_dots(void **state) {
+    (void)state;
+    refused(MORE "in x f16[m,k]; let t = ^dot(x, b)", "must share their first operand");
+    refused(MORE "out e f32[m,n] = ^dot(a - 1, c)", "must share their first operand");
+    refused(MORE "in w u4[n,k]; out e f32[m,n] = ^dot(a, w)", "'b' is f16 but 'w' is u4");
+    refused(MORE "out e f32[m,n] = dot(a, c) + ^dot(a, c - 1)", "at most 2 different dots");
+    refused("in a i8[m,k]; in b i8[n,k]; out d f32[m,n] = dot(a, b) + ^dot(a, b - 0.5)",
+            "summed in f32 but the other in i32");
+}
+
+#define SCALES OPERANDS "in s f32[n,k/32]; in row f32[m]; in c f16[n,k]; in x f32; let t = "
+
+static void groups_and_operand_forms(void **state) {
+    (void)state;
+    refused("in s f32[n,k/^24]", "a multiple of 16, since");
+    refused("in s e8m0[n,k/^48]", "a multiple of 32 for e8m0");
+    refused("in s f32[n/^0]", "a whole number from 1 to 2^30");
+    refused("in s f32[n/^1073741825]", "a whole number from 1");
+    refused("in s f32[n/^1.5]", "the size of a group");
+    refused("in s f32[n/^g]", "the size of a group");
+    refused(OPERANDS "out ^d f32[m,n/2] = dot(a, b)", "cannot have a grouped index");
+    refused(SCALES "dot(a, ^s)", "its index k cannot be grouped");
+    refused(SCALES "dot(a, ^s*2)", "no tensor has an element for each k");
+    refused(SCALES "dot(a, ^b*c)", "'c' has an element for each k");
+    refused(SCALES "dot(a, ^b - c)", "'c' has an element for each k");
+    refused(SCALES "dot(a, ^b*row)", "'row' has the index m, which 'b' lacks");
+    refused(SCALES "dot(^a - s, b)", "may have only batch, k and m");
+    refused(SCALES "dot(^b*s, a*row)", "write dot(a, b)");
+    refused(SCALES "dot(a, ^b/s)", "multiply by the reciprocal");
+    refused(SCALES "dot(a, ^b*s + s)", "write x + z as x - z");
+    refused(SCALES "dot(a, ^-b)", "write -x as x*-1");
+    refused(SCALES "dot(a, ^8 - b)", "comes before the minus");
+    refused(SCALES "dot(a, ^b - s - 1)", "compute one zero point beforehand");
+    refused(SCALES "dot(a, ^b - s*s)", "compute one zero point beforehand");
+    refused(SCALES "dot(a, ^b*(1 - s))", "a scale holds no difference");
+    refused(SCALES "dot(a, ^(b*s - 1)*s)", "either before the subtraction or after it");
+    refused(SCALES "dot(a, ^b*x - s)", "declare it as f32[]");
+    refused(SCALES "s*s; let u = t*t; let v = u*u; let w = dot(a, ^v*v*b)", "at most 8 factors");
+    refused(SCALES "dot(a, b); out d f32[m,n] = t^*s", "'s' has the index k");
 }
 
 static void sizes_and_schedules(void **state) {
@@ -127,15 +228,9 @@ static void each_refused(const char *format, const char *words) {
 
 static void planned_features_are_named(void **state) {
     (void)state;
-    each_refused("in a f16[^%.*s]", "h sq sk d dv page slot k/128 batch+1");
-    each_refused(OUT "^%.*s(a)", "where reduce_sum reduce_max attention logsumexp");
-    each_refused(OUT "dot(a, b) ^%.*s 0", "< <= > >= == !=");
-    refused("in a ^fp8[m,k]", "e4m3 or e4m3fnuz");
+    each_refused("in a f16[^%.*s]", "h sq sk d dv page slot batch+1");
+    each_refused(OUT "^%.*s(a)", "attention logsumexp");
     refused("in w i8[n,k] ^layout=fast", "layout= (a prepacked weight) is not yet");
-    refused(OUT "dot(a, ^b*2)", "a scale or zero point inside dot is not yet");
-    refused(OUT "dot(^a - 8, b)", "a scale or zero point inside dot is not yet");
-    refused(OPERANDS "in c f16[n,k]; let t = dot(a, b)*^dot(a, c)", "a second dot is not yet");
-    refused(GEMM "out ^e f16[m,n] = dot(a, b)", "several outputs are not yet");
 }
 
 static void planned_kernels_are_not_taken_for_mistakes(void **state) {
@@ -157,8 +252,8 @@ static void planned_kernels_are_not_taken_for_mistakes(void **state) {
             ++*(ok ? &accepted : &deferred);
         }
     }
-    assert_int_equal(accepted, 4);
-    assert_int_equal(deferred, 11);
+    assert_int_equal(accepted, 11);
+    assert_int_equal(deferred, 4);
 }
 
 static void pasted_characters(void **state) {
@@ -203,6 +298,9 @@ static void limits(void **state) {
     limit(OUT "dot(a, b)", "+1", WT_MAX_NODES - 4, "", "at most 1024 distinct values");
     limit(OUT "dot(a, b)*0.", "1", 125, "", "at most 127 characters");
     limit(GEMM, "let t%d = 1\n", 1085, "", "at most 1088 names");
+    limit(GEMM, "out e%d f32[] = reduce_max(a)\n", WT_MAX_REDUCTIONS, "", "at most 8 outputs");
+    limit(OPERANDS "in s f32[k/16]; out d f32[m,n] = dot(a, b", "*s", WT_MAX_FACTORS, " - 1)",
+          "at most 8 factors");
     limit(GEMM, "hint m=%d\n", 256, "", "at most 256 hint statements");
     limit(GEMM, "schedule stages=2\n", 256, "", "at most 256 schedule statements");
     limit(test_format("%s%sin c f32[n]; out d f32[m,n] = dot(a, b)", OPERANDS,
@@ -243,6 +341,11 @@ int main(void) {
         cmocka_unit_test(declarations),
         cmocka_unit_test(expressions),
         cmocka_unit_test(shapes_and_types),
+        cmocka_unit_test(types),
+        cmocka_unit_test(choices),
+        cmocka_unit_test(reductions),
+        cmocka_unit_test(two_dots),
+        cmocka_unit_test(groups_and_operand_forms),
         cmocka_unit_test(sizes_and_schedules),
         cmocka_unit_test(planned_features_are_named),
         cmocka_unit_test(planned_kernels_are_not_taken_for_mistakes),

@@ -10,42 +10,21 @@ static const char *const seeds[] = {
     "kernel x\r\nin a bf16[batch,m,k]; in b bf16[k,n] # note\nin s f32; in c f32[n]\n"
     "let t = dot(a, b)*s + c\nout d f16[batch,n,m] = gelu(t)*t - -(c/3 - 1e-3)*(s + -2)",
     "in a i8[m,k];in b i8[n,k];in s i32;in c u8[];out d i8[m,n]=relu(s*(dot(a,b)-(c*7-s))+s*c)",
+    "in a e4m3[m,k];in b e5m2[k,n];in s f32;in c f32[n];let t=s*dot(a,b);out d e4m3[m,n]=where(t<c,t,"
+    "clamp(t,-1,c))\nin x f32[];out e f32[]=max(x,reduce_max(abs(t)));out f f32[n]=c+reduce_sum(b*s)",
+    "in a i8[m,k];in b u4[n,k];in c f16[n/8,k/32];in x u4[k/128,n];in s f32;"
+    "out d f16[m,n]=silu(dot(a*s,(b-x)*c*2))*dot(s*a,c*b*c-8)",
     GEMM "size k=64\nhint m=1..64,n=8\nschedule arch=gfx942,gfx950 tile=64x64x32 stream_k=on",
 };
 
-static const char *const pieces[] = {"(",
-                                     ")",
-                                     "[",
-                                     "]",
-                                     ",",
-                                     ";",
-                                     "\n",
-                                     "\r",
-                                     "#",
-                                     "=",
-                                     "..",
-                                     " ",
-                                     "-",
-                                     "+s",
-                                     "*s",
-                                     "/c",
-                                     "*c",
-                                     "-1",
-                                     "0",
-                                     "*0.0",
-                                     ".5e+",
-                                     "relu(",
-                                     "x",
-                                     "k",
-                                     "in ",
-                                     "let u=",
-                                     "out ",
-                                     "kernel ",
-                                     "+dot(a,b)",
-                                     "99999999999",
-                                     "\xEF\xBB\xBF",
-                                     "\xF0\x9F",
-                                     "batch,"};
+// clang-format off
+static const char *const pieces[] = {
+    "(", ")", "[", "]", ",", ";", "\n", "\r", "#", "=", "..", " ", "-", "+s", "*s", "/c", "*c", "-1",
+    "0", "*0.0", ".5e+", "relu(", "x", "k", "in ", "let u=", "out ", "kernel ", "+dot(a,b)",
+    "99999999999", "\xEF\xBB\xBF", "\xF0\x9F", "batch,", "/16", "<", "!=0", "-x", "*b", "where(",
+    "reduce_sum(", ";out u f32[k]=reduce_max(a)",
+};
+// clang-format on
 
 static size_t draw(unsigned short state[3], size_t count) {
     return (size_t)nrand48(state) % count;
@@ -80,6 +59,99 @@ static void check_refusal(const wt_diagnostic *error, const char *text, size_t l
             fail_msg("this message is not plain text: %s", shown);
 }
 
+// One of the choices, each of which ends in '|'.
+static const char *pick(unsigned short state[3], const char *choices) {
+    size_t count = 0;
+    for (const char *c = choices; *c; c++)
+        count += *c == '|';
+    for (size_t skipped = draw(state, count); skipped > 0; skipped--)
+        choices = strchr(choices, '|') + 1;
+    return choices;
+}
+
+// Writes one of the choices, with a value for each $ and a scale or zero point for each @.
+static void grow(unsigned short state[3], FILE *out, const char *choices, int depth) {
+    for (const char *c = pick(state, choices); *c != '|'; c++) {
+        if (*c == '@')
+            grow(state, out, "s|s|z|c|x|2|-0.5|", 0);
+        else if (*c != '$')
+            fputc(*c, out);
+        else if (depth == 0 || draw(state, 4) == 0)
+            grow(state, out, "t|t|t|u|u|c|c|x|x|y|y|1|b|", 0);
+        else
+            grow(state, out, "($ + $)|$*$|$*$|-$|$/2|max($, $)|where($ <= $, $, $)|", depth - 1);
+    }
+}
+
+// The scalars x and y are parameters 2 and 3.
+enum { FIRST_SCALAR = 2 };
+
+static bool is_used(const wt_use *use, uint64_t zeros) {
+    bool used = false;
+    for (int i = 0; i < use->count; i++)
+        used |= !(use->nonzero[i] & zeros);
+    return used;
+}
+
+// The parameters that evaluating a node reads, when it stops at each product that is 0.
+static uint64_t reads(const wt_spec *spec, int index, uint64_t zeros) {
+    const wt_node *node = &spec->nodes[index];
+    uint64_t read = node->kind == WT_NODE_PARAMETER ? 1ULL << node->parameter : 0;
+    for (int i = 0; i < node->operand_count && !(node->zeroed_by & zeros); i++)
+        read |= reads(spec, node->operands[i], zeros);
+    return read;
+}
+
+static void check_uses(const wt_spec *spec, uint64_t zeros) {
+    uint64_t read = 0;
+    const wt_parameter *end = spec->parameters + spec->parameter_count;
+    for (const wt_parameter *output = spec->parameters; output < end; output++) {
+        read |= output->role == WT_OUTPUT ? reads(spec, output->node, zeros) : 0;
+        read |= output->combined >= 0 ? reads(spec, output->combined, zeros) : 0;
+    }
+    for (int i = 0; i < spec->parameter_count; i++)
+        if (spec->parameters[i].role == WT_INPUT)
+            assert_int_equal(is_used(&spec->parameters[i].use, zeros), read >> i & 1);
+}
+
+// Mutations seldom make a deep spec that is still good, so these follow the grammar.
+static void grown_specs(void **unused) {
+    (void)unused;
+    unsigned short state[3] = {4, 5, 6};
+    int rounds = test_long() ? 100000 : 3000, accepted = 0;
+    for (int round = 0; round < rounds; round++) {
+        char *text;
+        size_t length;
+        FILE *out = open_memstream(&text, &length);
+        fputs("in a i8[m,k]; in b u4[n,k]; in x f32; in y i32; in c f32[n]; in s f16[n,k/32]\n"
+              "in z u4[k/64,n/2]; in w u4[k,n]; let t = ",
+              out);
+        grow(state, out, "dot(a, b*s*@)|dot(y*a, @*(b - @)*s)|dot(a*x, s*b*@ - @)|", 0);
+        grow(state, out, "; let u = t|; let u = dot(a, w*s*@)|", 0);
+        for (size_t count = 1 + draw(state, 3); count > 0; count--) {
+            fprintf(out, "\nin c%zu f32[]; out d%zu f32", count, count);
+            grow(state, out,
+                 "[m,n] = $|[n,m] = $|[n] = reduce_sum($)|[n] = reduce_sum($) + c|"
+                 "[] = max(y, reduce_max($))|[k] = reduce_sum(b*@*@)|",
+                 3);
+        }
+        fclose(out);
+        wt_spec spec;
+        wt_diagnostic error;
+        if (wt_spec_parse(text, length, NULL, &spec, &error)) {
+            free(print_and_read_back(&spec));
+            for (uint64_t zeros = 0; zeros < 4; zeros++)
+                check_uses(&spec, zeros << FIRST_SCALAR);
+            wt_spec_free(&spec);
+            accepted++;
+        } else {
+            check_refusal(&error, text, length);
+        }
+        free(text);
+    }
+    assert_in_range(accepted, rounds / 5, rounds * 9 / 10);
+}
+
 static void mutations(void **unused) {
     (void)unused;
     unsigned short state[3] = {1, 2, 3};
@@ -108,6 +180,6 @@ static void mutations(void **unused) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(mutations)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(mutations), cmocka_unit_test(grown_specs)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

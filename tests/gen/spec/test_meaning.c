@@ -82,6 +82,9 @@ static void precedence_and_numbers(void **state) {
     prints_as("(-x)*y - -(x + y)", "-x*y - -(x + y)");
     prints_as("-(2) + -2147483648", "-(2) + -2147483648");
     prints_as("1.*1E3*0.1000000001*-0.0*0.0", "1.0*1000.0*0.1*-0.0*0.0");
+    prints_as("where(((x + 1) <= (c*2)), min(x, y), -c)", "where(x + 1 <= c*2, min(x, y), -c)");
+    prints_as("where(x<-1, where(x>=-1, 1, 2), where(x==-1, 1, 2))",
+              "where(x < -1, where(x >= -1, 1, 2), where(x == -1, 1, 2))");
     // Just above a tie in f32, and on it in f64: rounding twice would give 1.0.
     prints_as("1.00000005960464477539062500001", "1.0000001");
     assert_contains(canonical(with_expression("f64", "dot(a, b)*0.1000000001"), NULL),
@@ -102,6 +105,11 @@ static void integers_stay_integers(void **state) {
     assert_int_equal(type_of("i8", "dot(a, b)/2"), WT_F32);
     assert_int_equal(type_of("i8", "dot(a, b)*x"), WT_F32);
     assert_int_equal(type_of("i8", "silu(dot(a, b))"), WT_F32);
+    assert_int_equal(type_of("u4", "clamp(abs(dot(a, b)), min(i, 0), max(i, 9))"), WT_I32);
+    assert_int_equal(type_of("i8", "max(dot(a, b), 0.0)"), WT_F32);
+    assert_int_equal(type_of("i8", "where(x > 0.5, dot(a, b), i)"), WT_I32);
+    assert_int_equal(type_of("i8", "where(i > 0, dot(a, b), x)"), WT_F32);
+    assert_int_equal(type_of("f64", "where(i != 0, abs(dot(a, b)), 1)"), WT_F64);
     assert_int_equal(type_of("bf16", "dot(a, b)"), WT_F32);
     assert_int_equal(type_of("f64", "relu(dot(a, b)*x + c)"), WT_F64);
 }
@@ -129,6 +137,9 @@ static void a_zero_scalar_guards_its_product(void **state) {
     c_is_read("x*c + c", (wt_use){1, {0}});
     c_is_read("x/c", (wt_use){1, {0}});
     c_is_read("(x + y)*c", (wt_use){1, {0}});
+    c_is_read("x*where(c > 0, 1, 2)", (wt_use){1, {X}});
+    c_is_read("where(x > 0, y*c, 2)", (wt_use){1, {Y}});
+    c_is_read("max(x, 0)*c", (wt_use){1, {0}});
     c_is_read("0*c", (wt_use){1, {0}});
 }
 
