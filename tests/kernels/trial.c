@@ -89,13 +89,16 @@ void trial_set_scalar(const char *name, double value) {
 }
 
 void trial_set(const char *name, size_t index, double value) {
-    int i = parameter_named(name);
-    ref_store(the.kernel.spec->parameters[i].type, the.problem.values.tensors[i], index, value);
+    trial_set_code(name, index,
+                   ref_encode(the.kernel.spec->parameters[parameter_named(name)].type, value));
+}
+
+void trial_set_code(const char *name, size_t index, uint64_t code) {
+    ref_set_code(&the.problem.values, parameter_named(name), index, code);
 }
 
 double trial_get(const char *name, size_t index) {
-    int i = parameter_named(name);
-    return ref_load(the.kernel.spec->parameters[i].type, the.problem.values.tensors[i], index);
+    return ref_get(&the.problem.values, parameter_named(name), index);
 }
 
 void trial_fill(ref_input_kind kind, uint64_t seed) {
@@ -111,6 +114,14 @@ ref_verdict trial_run_and_check(void) {
 
 void trial_expect_exact(uint64_t seed) {
     trial_fill(REF_SMALL_INTEGERS, seed);
-    const int64_t *sizes = the.problem.values.sizes;
-    assert_int_equal(trial_run_and_check().exact, sizes[WT_BATCH] * sizes[WT_M] * sizes[WT_N]);
+    ref_verdict verdict = trial_run_and_check();
+    assert_int_equal(verdict.exact, verdict.compared + verdict.skipped);
+}
+
+void trial_expect_right(uint64_t seed) {
+    for (ref_input_kind kind = REF_SMALL_INTEGERS; kind <= REF_RANDOM; kind++) {
+        trial_fill(kind, seed);
+        ref_verdict verdict = trial_run_and_check();
+        assert_int_equal(verdict.unbounded + verdict.skipped, 0);
+    }
 }

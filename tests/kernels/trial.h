@@ -34,6 +34,7 @@ void trial_set_scalar(const char *name, double value);
 
 // Elements of the dense tensors. Fill before setting any.
 void trial_set(const char *name, size_t index, double value);
+void trial_set_code(const char *name, size_t index, uint64_t code);
 double trial_get(const char *name, size_t index);
 
 void trial_fill(ref_input_kind kind, uint64_t seed);
@@ -41,5 +42,8 @@ ref_verdict trial_run_and_check(void);
 
 // Fills with small integers, runs, and requires every element to be exact.
 void trial_expect_exact(uint64_t seed);
+
+// Runs on small integers and on random values, and requires every element to have a bound.
+void trial_expect_right(uint64_t seed);
 
 #endif

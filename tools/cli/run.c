@@ -28,7 +28,7 @@ typedef struct {
     bool check;
     int64_t seed;
     const char *outputs;
-    cli_inputs inputs; // open if it has a path
+    cli_inputs inputs;
     cli_source source;
     int64_t sizes[WT_INDEX_COUNT];
     harness_device device;
@@ -42,8 +42,11 @@ typedef struct {
 static int check_outputs(const cli_arguments *arguments, const char *path) {
     if (strcmp(path, "-") == 0)
         return CLI_REFUSE("--outputs needs a file, since the report goes to standard output");
+    for (int i = 0; i < arguments->given_count; i++)
+        if (strcmp(arguments->given[i].option->name, "inputs") == 0 &&
+            cli_check_output(path, arguments->given[i].value))
+            return CLI_BAD_REQUEST;
     if (cli_check_output(path, arguments->file) ||
-        cli_check_output(path, cli_value(arguments, "inputs")) ||
         cli_check_output(path, cli_value(arguments, "source")))
         return CLI_BAD_REQUEST;
     return CLI_OK;
@@ -60,13 +63,10 @@ static int read_request(run_state *run) {
         status = check_outputs(arguments, run->outputs);
     if (status == CLI_OK && source)
         status = cli_read_source(arguments, source, &run->source);
-    if (status || !inputs)
-        return status ? status : cli_exact_sizes(arguments, run->sizes);
-    cli_inputs opened;
-    status = cli_open_inputs(arguments, inputs, &opened, run->sizes);
-    if (status == CLI_OK)
-        run->inputs = opened;
-    return status;
+    if (status)
+        return status;
+    return inputs ? cli_open_inputs(arguments, &run->inputs, run->sizes)
+                  : cli_exact_sizes(arguments, run->sizes);
 }
 
 // Linux grants memory that it does not have, and kills the process later.
@@ -100,12 +100,11 @@ static int set_up_problem(run_state *run) {
                              arguments->length, cli_value(arguments, "kernel"), &error))
         return cli_fail(&error);
     harness_problem_init(&run->problem, &run->kernel, run->sizes);
-    if (run->inputs.path)
-        cli_load_scalars(&run->inputs, &run->problem);
+    cli_load_scalars(&run->inputs, &run->problem);
     int status = cli_apply_operands(arguments, &run->problem);
     if (status == CLI_OK)
         status = check_memory(run);
-    if (status == CLI_OK && run->inputs.path)
+    if (status == CLI_OK && run->inputs.count)
         status = cli_load_tensors(&run->inputs, &run->problem);
     return status;
 }
@@ -157,31 +156,52 @@ static void report_kernel(run_state *run) {
     fflush(stdout);
 }
 
-static size_t count_outputs(const ref_problem *values) {
-    size_t count = 0;
-    for (int i = 0; i < values->spec->parameter_count; i++)
-        if (values->spec->parameters[i].role == WT_OUTPUT)
-            count += ref_element_count(values, i);
-    return count;
+static json_t *json_names(const wt_spec *spec, uint64_t parameters) {
+    json_t *names = json_array();
+    for (int i = 0; i < spec->parameter_count; i++)
+        if (parameters >> i & 1)
+            json_array_append_new(names, json_string(spec->parameters[i].name));
+    return names;
+}
+
+// A check that could hardly have failed says so.
+static void print_doubts(const wt_spec *spec, const ref_verdict *verdict) {
+    for (int i = 0; i < spec->parameter_count; i++) {
+        const wt_parameter *output = &spec->parameters[i];
+        if (verdict->unchecked_outputs >> i & 1)
+            printf("          %s was not checked: %s\n", output->name,
+                   output->reduction && verdict->skipped
+                       ? "it reduces too many elements, or one with no bound"
+                       : "no element has a bound");
+        if (verdict->weak_outputs >> i & 1)
+            printf("          this says little of %s: each element may be 0, NaN or saturated\n",
+                   output->name);
+    }
 }
 
 static void report_check(run_state *run, const input_kind *inputs, const ref_verdict *verdict) {
-    size_t count = count_outputs(&run->problem.values) - verdict->skipped;
+    const wt_spec *spec = run->kernel.spec;
+    size_t count = verdict->compared;
     json_array_append_new(
         json_object_get(run->result, "checks"),
-        json_pack("{ss sI sI sI sI sI so?}", "inputs", inputs->key, "elements", (json_int_t)count,
-                  "skipped", (json_int_t)verdict->skipped, "wrong", (json_int_t)verdict->wrong,
-                  "exact", (json_int_t)verdict->exact, "unbounded", (json_int_t)verdict->unbounded,
-                  "worst_error_over_bound",
-                  isfinite(verdict->worst_ratio) ? json_real(verdict->worst_ratio) : NULL));
+        json_pack("{ss sI sI sI sI sI so? so so so}", "inputs", inputs->key, "elements",
+                  (json_int_t)count, "skipped", (json_int_t)verdict->skipped, "wrong",
+                  (json_int_t)verdict->wrong, "exact", (json_int_t)verdict->exact, "unbounded",
+                  (json_int_t)verdict->unbounded, "worst_error_over_bound",
+                  isfinite(verdict->worst_ratio) ? json_real(verdict->worst_ratio) : NULL,
+                  "wrong_outputs", json_names(spec, verdict->wrong_outputs), "unchecked_outputs",
+                  json_names(spec, verdict->unchecked_outputs), "weak_outputs",
+                  json_names(spec, verdict->weak_outputs)));
     if (run->arguments->json)
         return;
     cli_progress_clear();
     printf("check     %s: ", inputs->label);
     if (verdict->wrong)
         printf("%zu of %zu wrong", verdict->wrong, count);
-    else if (count == 0)
+    else if (count + verdict->skipped == 0)
         printf("the output is empty");
+    else if (count == verdict->unbounded)
+        printf("nothing was checked");
     else if (verdict->exact == count)
         printf("all %zu exact", count);
     else
@@ -192,6 +212,7 @@ static void report_check(run_state *run, const input_kind *inputs, const ref_ver
     if (verdict->skipped)
         printf("; %zu more were not sampled", verdict->skipped);
     putchar('\n');
+    print_doubts(spec, verdict);
     fflush(stdout);
 }
 
@@ -219,10 +240,10 @@ static wt_status place_inputs(run_state *run, const input_kind *inputs, wt_error
         status = harness_place(problem, error);
     if (status || inputs->seeded || !problem->changed_inputs)
         return status;
+    int changed = __builtin_ctzll(problem->changed_inputs);
     return WT_FAIL(error, WT_BAD_REQUEST,
                    "--stride makes rows of %s share memory, but they differ in %s",
-                   run->kernel.spec->parameters[__builtin_ctzll(problem->changed_inputs)].name,
-                   run->inputs.path);
+                   run->kernel.spec->parameters[changed].name, run->inputs.sources[changed]);
 }
 
 static wt_status run_once(run_state *run, const input_kind *inputs, wt_error *error) {
@@ -255,10 +276,10 @@ static int run_and_report(run_state *run) {
     }
     wt_error error;
     wt_status outcome = WT_OK;
-    if (run->check && !run->inputs.path)
+    if (run->check && !run->inputs.count)
         outcome = run_once(run, &small_integers, &error);
     if (outcome == WT_OK)
-        outcome = run_once(run, run->inputs.path ? &from_file : &random_values, &error);
+        outcome = run_once(run, run->inputs.count ? &from_file : &random_values, &error);
     cli_progress_clear();
 
     int status = outcome ? cli_fail(&error) : CLI_OK;
@@ -285,8 +306,7 @@ static int run_command(const cli_arguments *arguments) {
         harness_problem_free(&run.problem);
     harness_kernel_free(&run.kernel);
     harness_device_close(&run.device);
-    if (run.inputs.path)
-        tensorfile_close(&run.inputs.file);
+    cli_close_inputs(&run.inputs);
     free(run.source.text);
     return status;
 }
@@ -304,7 +324,7 @@ const cli_command cli_run = {
     .shared = CLI_SPEC | CLI_DEVICE | CLI_TUNING,
     .options =
         (const cli_option[]){
-            {"inputs", 0, "FILE", "a safetensors file with the spec's inputs"},
+            {"inputs", 0, "FILE", "a safetensors file with inputs; may be repeated"},
             {"outputs", 0, "FILE", "write the outputs there, unless the run fails"},
             CLI_OPERAND_OPTIONS,
             {"source", 0, "FILE", "run this edited copy of gen's output"},

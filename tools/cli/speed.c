@@ -37,11 +37,11 @@ static const struct {
 
 wt_status cli_speed_of_problem(harness_problem *problem, cli_speed *speed, wt_error *error) {
     const ref_problem *values = &problem->values;
-    *speed = (cli_speed){.flops = 2};
+    *speed = (cli_speed){.flops = 2 * values->spec->dot_count};
     for (int index = 0; index < WT_INDEX_COUNT; index++)
         speed->flops *= (double)values->sizes[index];
     for (int i = 0; i < values->spec->parameter_count; i++)
-        if (values->spec->parameters[i].role != WT_SCALAR)
+        if (values->spec->parameters[i].role != WT_SCALAR && ref_is_read(values, i))
             speed->bytes += (double)ref_byte_count(values, i);
     return harness_bench(problem, &speed->timing, error);
 }

@@ -7,16 +7,21 @@
 #include "tools/tensorfile/tensorfile.h"
 
 typedef struct {
-    const char *path;
-    tensorfile file;
+    int count;
+    const char *paths[WT_MAX_PARAMETERS];
+    tensorfile files[WT_MAX_PARAMETERS];
+    // For each of the spec's parameters, its tensor and that tensor's file; or NULL.
+    const tensorfile_entry *entries[WT_MAX_PARAMETERS];
+    const char *sources[WT_MAX_PARAMETERS];
 } cli_inputs;
 
-// Checks the file's types and shapes against the spec and --size, and takes the sizes from them.
-// After a failure there is nothing to close.
-int cli_open_inputs(const cli_arguments *arguments, const char *path, cli_inputs *inputs,
+// Opens each file that --inputs names, checks its types and shapes against the spec and --size, and
+// takes the sizes from them. Close the inputs whether or not this succeeds.
+int cli_open_inputs(const cli_arguments *arguments, cli_inputs *inputs,
                     int64_t sizes[WT_INDEX_COUNT]);
+void cli_close_inputs(cli_inputs *inputs);
 
-// Takes the by-value scalars that the file has.
+// Takes the by-value scalars that the files have.
 void cli_load_scalars(const cli_inputs *inputs, harness_problem *problem);
 
 // Set the scalars first: a tensor that they leave unread may be missing.

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/error.h"
+#include "tools/reference/reference.h"
 
 // The filler reaches this far from each row.
 enum { GUARD_BYTES = 4096 };
@@ -41,7 +42,12 @@ static wt_status lay_out(harness_buffer *buffer, const int64_t sizes[WT_INDEX_CO
     int64_t element = wt_type_bytes(parameter->type);
     int64_t rows = 1, row = 1, span = 1, stride = 1;
     for (int d = parameter->rank - 1; d >= 0; d--) {
-        int64_t extent = buffer->extents[d] = sizes[parameter->dims[d]];
+        int64_t extent = ref_extent(parameter, sizes, d);
+        if (d == parameter->rank - 1 && wt_types[parameter->type].bits < 8) {
+            buffer->last_byte_bits = (int)(extent % 8 * wt_types[parameter->type].bits % 8);
+            extent = (int64_t)(ref_row_bytes(parameter, sizes) & INT64_MAX);
+        }
+        buffer->extents[d] = extent;
         buffer->strides[d] = d < placement->stride_count ? placement->strides[d] : stride;
         stride = capped_product(buffer->strides[d], extent);
         span += capped_product(buffer->strides[d], extent > 0 ? extent - 1 : 0);
@@ -50,6 +56,8 @@ static wt_status lay_out(harness_buffer *buffer, const int64_t sizes[WT_INDEX_CO
         else
             rows = capped_product(rows, extent);
     }
+    if (parameter->rank == 0)
+        buffer->last_byte_bits = wt_types[parameter->type].bits % 8;
     if (rows == 0 || row == 0)
         return WT_OK;
 
@@ -192,6 +200,11 @@ wt_status harness_buffer_write(harness_buffer *buffer, void *dense, int filler, 
         return wt_fail_memory(error);
     memset(buffer->mirror, filler, buffer->mirror_bytes);
     size_t bytes = buffer->row_bytes;
+    for (size_t row = 0; buffer->last_byte_bits && row < buffer->row_count; row++) {
+        unsigned char *last = (unsigned char *)dense + (row + 1) * bytes - 1;
+        int unused = 0xFF << buffer->last_byte_bits;
+        *last = (unsigned char)((*last & ~unused) | (filler & unused));
+    }
     for (size_t row = 0; row < buffer->row_count; row++)
         memcpy(buffer->mirror + row_in_mirror(buffer, row), (char *)dense + row * bytes, bytes);
     for (size_t row = 0; row < buffer->row_count; row++) {

@@ -7,7 +7,7 @@
 
 #include "tools/harness/device.h"
 
-// All zero is dense, at the start of an allocation.
+// All zero is dense, at the start of an allocation. Under 8 bits, bytes count as the elements.
 typedef struct {
     int stride_count;                 // the strides beyond it are dense
     int64_t strides[WT_MAX_RANK - 1]; // in elements, outermost first
@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
     const harness_device *device;
     const wt_parameter *parameter;
-    int64_t extents[WT_MAX_RANK], strides[WT_MAX_RANK]; // strides in elements
+    int64_t extents[WT_MAX_RANK], strides[WT_MAX_RANK]; // in elements, or in bytes under 8 bits
+    int last_byte_bits; // how many of a packed row's last byte are in use, or 0 for all
     size_t row_count, row_bytes, offset_bytes, allocated_bytes;
     char *allocation; // NULL if the tensor is empty
     harness_window *windows;
@@ -40,8 +41,8 @@ void harness_buffer_free(harness_buffer *buffer);
 // The device address of the first element, or NULL if the tensor is empty.
 void *harness_buffer_pointer(const harness_buffer *buffer);
 
-// Writes the elements, and `filler` around the rows. Where rows share memory the last one wins, and
-// `dense` is changed to agree; `changed` then says so.
+// Writes the elements, and `filler` around the rows and in their spare bits. Where rows share
+// memory the last one wins, and `dense` is changed to agree; `changed` then says so.
 wt_status harness_buffer_write(harness_buffer *buffer, void *dense, int filler, bool *changed,
                                wt_error *error);
 

@@ -7,9 +7,15 @@
 #include "gen/text.h"
 #include "runtime/error.h"
 
-// As floats, the first is NaN and the second is NaN or enormous. They differ so that a stray copy
-// of one over the other shows. The third is an unlikely integer.
-enum { INPUT_FILLER = 0xFF, OUTPUT_FILLER = 0xFE, INTEGER_FILLER = 0xA5 };
+// The byte that surrounds a tensor's rows. In a float input it is NaN, or else the largest value.
+// In an output it is unlikely to be a result, and differs so that a stray copy of an input shows.
+static int filler_for(const wt_parameter *tensor) {
+    if (!wt_types[tensor->type].is_float)
+        return 0xA5;
+    if (tensor->role == WT_OUTPUT)
+        return wt_types[tensor->type].bits == 8 ? 0xF5 : 0xFE;
+    return tensor->type == WT_E4M3FNUZ || tensor->type == WT_E5M2FNUZ ? 0x80 : 0xFF;
+}
 
 void harness_problem_init(harness_problem *problem, const harness_kernel *kernel,
                           const int64_t sizes[WT_INDEX_COUNT]) {
@@ -85,6 +91,7 @@ static wt_status check_in_place(const harness_problem *problem, int parameter, w
     int owner = owner_of(problem, parameter);
     if (output->role == WT_OUTPUT && owner >= 0 && all[owner].role == WT_INPUT &&
         all[owner].type == output->type && all[owner].rank == output->rank &&
+        !wt_grouped_indices(&all[owner]) &&
         memcmp(all[owner].dims, output->dims, (size_t)output->rank * sizeof *output->dims) == 0)
         return WT_OK;
     return WT_FAIL(error, WT_BAD_REQUEST,
@@ -170,10 +177,7 @@ wt_status harness_reserve(harness_problem *problem, wt_error *error) {
 
 static wt_status place_tensor(harness_problem *problem, int index, wt_error *error) {
     const wt_parameter *parameter = &problem->kernel->spec->parameters[index];
-    int filler = parameter->role == WT_OUTPUT ? OUTPUT_FILLER : INPUT_FILLER;
-    if (!wt_types[parameter->type].is_float)
-        filler = INTEGER_FILLER;
-
+    int filler = filler_for(parameter);
     if (parameter->role == WT_OUTPUT) {
         void *output = dense_tensor(problem, index);
         if (!output)
@@ -225,7 +229,7 @@ wt_status harness_place(harness_problem *problem, wt_error *error) {
     watch_wide_gaps(problem);
     if (!problem->workspace)
         return WT_OK;
-    int code = hip->hipMemset(problem->workspace, INPUT_FILLER, problem->choice.workspace_bytes);
+    int code = hip->hipMemset(problem->workspace, 0xFF, problem->choice.workspace_bytes);
     return wt_hip_check(hip, code, "hipMemset", error);
 }
 
@@ -264,33 +268,43 @@ wt_status harness_run(harness_problem *problem, wt_error *error) {
     return status ? status : harness_collect(problem, error);
 }
 
-static wt_status fail_verdict(const wt_parameter *output, size_t count, const ref_verdict *verdict,
-                              wt_error *error) {
+// Checking
+
+static void describe_wrong(const wt_parameter *output, const ref_verdict *verdict, char *text,
+                           size_t size) {
     char position[WT_MAX_RANK * 32] = "";
     for (int d = 0; d < output->rank; d++)
         wt_append(position, sizeof position, ",", "%s=%" PRId64, wt_index_names[output->dims[d]],
                   verdict->first_wrong.position[d]);
     int digits = output->type == WT_F64 ? 17 : 10;
-    return WT_FAIL(error, WT_DEVICE_FAILED,
-                   "%zu of %zu elements are wrong; the first, %s[%s], is %.*g and should be %.*g, "
-                   "to within %.3g",
-                   verdict->wrong, count, output->name, position, digits, verdict->first_wrong.got,
-                   digits, verdict->first_wrong.expected, verdict->first_wrong.bound);
+    wt_append(text, size, "\n",
+              "%zu of %zu elements are wrong; the first, %s[%s], is %.*g and should be %.*g, to "
+              "within %.3g",
+              verdict->wrong, verdict->compared, output->name, position, digits,
+              verdict->first_wrong.got, digits, verdict->first_wrong.expected,
+              verdict->first_wrong.bound);
 }
 
 wt_status harness_check(const harness_problem *problem, const ref_progress *progress,
                         ref_verdict *verdict, wt_error *error) {
-    ref_answer answer;
+    const wt_spec *spec = problem->kernel->spec;
+    ref_answer answers[WT_MAX_PARAMETERS];
     wt_diagnostic diagnostic;
-    if (!ref_compute(&problem->values, problem->kernel->device->target, progress, &answer,
+    if (!ref_compute(&problem->values, problem->kernel->device->target, progress, answers,
                      &diagnostic))
         return fail_diagnostic(&diagnostic, error);
-    ref_verdict found = ref_compare(&answer, problem->values.tensors[answer.parameter]);
-    const wt_parameter *output = &problem->kernel->spec->parameters[answer.parameter];
-    wt_status status =
-        found.wrong ? fail_verdict(output, answer.count - found.skipped, &found, error) : WT_OK;
-    ref_answer_free(&answer);
+    ref_verdict whole = {0};
+    char wrong[sizeof error->message] = "";
+    for (int i = 0; i < spec->parameter_count; i++) {
+        if (spec->parameters[i].role != WT_OUTPUT)
+            continue;
+        ref_verdict found = ref_compare(&answers[i], problem->values.tensors[i]);
+        ref_verdict_add(&whole, i, &found);
+        if (found.wrong)
+            describe_wrong(&spec->parameters[i], &found, wrong, sizeof wrong);
+    }
+    ref_answers_free(answers);
     if (verdict)
-        *verdict = found;
-    return status;
+        *verdict = whole;
+    return whole.wrong ? WT_FAIL(error, WT_DEVICE_FAILED, "%s", wrong) : WT_OK;
 }

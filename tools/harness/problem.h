@@ -61,14 +61,15 @@ void harness_problem_free(harness_problem *problem);
 wt_status harness_fill(harness_problem *problem, ref_input_kind kind, uint64_t seed,
                        wt_error *error);
 
-// Copies an input's dense elements. To set single ones, fill, then ref_store into values.tensors.
+// Copies an input's dense elements. To set single ones, fill, then use ref_set_code on `values`.
 wt_status harness_set_input(harness_problem *problem, int parameter, const void *dense,
                             wt_error *error);
 
 // Places, launches and collects. A problem may be changed and run again.
 wt_status harness_run(harness_problem *problem, wt_error *error);
 
-// Compares the outputs with the reference. `progress` and `verdict` may be NULL.
+// Compares the outputs with the reference. The verdict covers all, and the error names each wrong
+// one. `progress` and `verdict` may be NULL.
 wt_status harness_check(const harness_problem *problem, const ref_progress *progress,
                         ref_verdict *verdict, wt_error *error);
 

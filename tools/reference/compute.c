@@ -1,108 +1,9 @@
-// Chooses the elements to check, and shares blocks of them among the cores.
+// Chooses the elements of each output to check, and the passes that compute them.
 #include <inttypes.h>
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "tools/reference/dot.h"
-#include "tools/reference/epilogue.h"
-#include "tools/reference/problem.h"
-
-typedef struct {
-    const ref_problem *problem;
-    const wt_target *target;
-    ref_answer *answer;
-    int64_t sampled[WT_INDEX_COUNT];
-    int64_t row_blocks, column_blocks, block_count;
-    _Atomic int64_t taken, finished;
-} job;
-
-typedef struct {
-    job *job;
-    const ref_progress *progress;
-    pthread_t thread;
-    ref_block block;
-    ref_epilogue epilogue;
-} worker;
-
-static void choose_lines(const job *shared, wt_index index, int64_t first, ref_lines *lines) {
-    int64_t sampled = shared->sampled[index];
-    lines->count = sampled - first < REF_BLOCK ? (int)(sampled - first) : REF_BLOCK;
-    for (int i = 0; i < lines->count; i++)
-        lines->positions[i] =
-            ref_sample_position(shared->problem->sizes[index], sampled, first + i);
-}
-
-static void compute_block(worker *self, int64_t number) {
-    const job *shared = self->job;
-    const ref_problem *problem = shared->problem;
-    ref_block *block = &self->block;
-    int64_t first_column = number % shared->column_blocks * REF_BLOCK;
-    int64_t first_row = number / shared->column_blocks % shared->row_blocks * REF_BLOCK;
-    int64_t batch = number / shared->column_blocks / shared->row_blocks;
-    block->batch = ref_sample_position(problem->sizes[WT_BATCH], shared->sampled[WT_BATCH], batch);
-    choose_lines(shared, WT_M, first_row, &block->rows);
-    choose_lines(shared, WT_N, first_column, &block->columns);
-    if (self->epilogue.needs_dot)
-        ref_dot_block(problem, shared->target, block);
-
-    const wt_parameter *output = &problem->spec->parameters[shared->answer->parameter];
-    size_t row_stride = ref_stride(output, shared->sampled, WT_M);
-    size_t column_stride = ref_stride(output, shared->sampled, WT_N);
-    ref_estimate *corner = shared->answer->elements +
-                           batch * ref_stride(output, shared->sampled, WT_BATCH) +
-                           first_row * row_stride + first_column * column_stride;
-    for (int row = 0; row < block->rows.count; row++) {
-        for (int column = 0; column < block->columns.count; column++) {
-            int64_t position[WT_INDEX_COUNT] = {[WT_BATCH] = block->batch,
-                                                [WT_M] = block->rows.positions[row],
-                                                [WT_N] = block->columns.positions[column]};
-            ref_estimate dot = {0};
-            if (self->epilogue.needs_dot)
-                dot = ref_dot_at(problem, block, row, column);
-            ref_epilogue_run(&self->epilogue, position, dot);
-            corner[row * row_stride + column * column_stride] = self->epilogue.values[output->node];
-        }
-    }
-}
-
-static void *work(void *argument) {
-    worker *self = argument;
-    job *shared = self->job;
-    ref_epilogue_init(&self->epilogue, shared->problem);
-    for (int64_t number; (number = shared->taken++) < shared->block_count;) {
-        compute_block(self, number);
-        double fraction = (double)++shared->finished / (double)shared->block_count;
-        if (self->progress)
-            self->progress->report(self->progress->context, fraction);
-    }
-    return NULL;
-}
-
-static bool run_job(job *shared, const ref_progress *progress) {
-    cpu_set_t cores;
-    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    if (count > shared->block_count)
-        count = (int)shared->block_count;
-    worker *workers = malloc(count * sizeof *workers);
-    if (!workers)
-        return false;
-    int started = 1; // the caller is the first, and does whatever the others do not
-    for (; started < count; started++) {
-        workers[started].job = shared;
-        workers[started].progress = NULL;
-        if (pthread_create(&workers[started].thread, NULL, work, &workers[started]) != 0)
-            break;
-    }
-    workers->job = shared;
-    workers->progress = progress;
-    work(workers);
-    while (--started > 0)
-        pthread_join(workers[started].thread, NULL);
-    free(workers);
-    return true;
-}
+#include "tools/reference/pass.h"
 
 static bool check_problem(const ref_problem *problem, wt_diagnostic *diagnostic) {
     for (int index = 0; index < WT_INDEX_COUNT; index++)
@@ -128,56 +29,123 @@ static bool check_inputs(const ref_problem *problem, wt_diagnostic *diagnostic) 
     return true;
 }
 
-// Halves the longest side until the sample is small enough, but keeps both ends of each.
-static size_t choose_sample(const ref_problem *problem, int64_t sampled[WT_INDEX_COUNT]) {
+static double product_of(const int64_t sampled[WT_INDEX_COUNT], unsigned indices) {
+    double product = 1;
     for (int index = 0; index < WT_INDEX_COUNT; index++)
-        sampled[index] = problem->sizes[index];
+        product *= indices >> index & 1 ? (double)sampled[index] : 1;
+    return product;
+}
+
+// Halves the output's longest side until the sample is small enough, but keeps both ends of each.
+// A reduction needs every position of the indices that it removes, and fails if those are too many.
+static bool choose_sample(const wt_parameter *output, ref_pass *pass) {
+    const ref_problem *problem = pass->problem;
+    const wt_node *node = &problem->spec->nodes[output->node];
+    unsigned kept = wt_parameter_indices(output);
+    pass->indices = kept | node->indices;
+    for (int index = 0; index < WT_INDEX_COUNT; index++)
+        pass->sampled[index] = pass->indices >> index & 1 ? problem->sizes[index] : 1;
     for (;;) {
-        size_t count = (size_t)sampled[WT_BATCH] * sampled[WT_M] * sampled[WT_N];
-        int64_t *longest = &sampled[sampled[WT_M] > sampled[WT_N] ? WT_M : WT_N];
-        if (sampled[WT_BATCH] > *longest)
-            longest = &sampled[WT_BATCH];
-        if (count <= problem->max_checked || *longest <= 2)
-            return count;
+        bool affordable = !output->reduction || !node->from_dot ||
+                          product_of(pass->sampled, pass->indices) <= (double)problem->max_reduced;
+        int64_t *longest = NULL;
+        for (int index = WT_INDEX_COUNT - 1; index >= 0; index--)
+            if (kept >> index & 1 && pass->sampled[index] > (longest ? *longest : 2))
+                longest = &pass->sampled[index];
+        if (!longest ||
+            (affordable && product_of(pass->sampled, kept) <= (double)problem->max_checked))
+            return affordable;
         *longest -= *longest / 2;
     }
 }
 
-bool ref_compute(const ref_problem *problem, const wt_target *target, const ref_progress *progress,
-                 ref_answer *answer, wt_diagnostic *diagnostic) {
-    *answer = (ref_answer){0};
-    if (!check_problem(problem, diagnostic))
-        return false;
-    job shared = {.problem = problem, .target = target, .answer = answer};
-    while (problem->spec->parameters[answer->parameter].role != WT_OUTPUT)
-        answer->parameter++;
-    const wt_parameter *output = &problem->spec->parameters[answer->parameter];
-    answer->type = output->type;
-    answer->rank = output->rank;
-    answer->count = choose_sample(problem, shared.sampled);
-    for (int i = 0; i < output->rank; i++) {
-        answer->extents[i] = problem->sizes[output->dims[i]];
-        answer->sampled[i] = shared.sampled[output->dims[i]];
+static bool has_branches(const wt_spec *spec, int output) {
+    for (const wt_node *node = spec->nodes; node < spec->nodes + spec->node_count; node++)
+        if (node->outputs >> output & 1 &&
+            (node->kind == WT_NODE_WHERE ||
+             (node->kind == WT_NODE_CALL && node->function == WT_RELU_GRAD)))
+            return true;
+    return false;
+}
+
+// Sets up an output's answer, and the pass that would compute it alone. Fails if there is no
+// memory.
+static bool start_answer(int parameter, ref_pass *pass, ref_answer *answer) {
+    const wt_spec *spec = pass->problem->spec;
+    const wt_parameter *output = &spec->parameters[parameter];
+    *answer = (ref_answer){.type = output->type, .rank = output->rank};
+    answer->count = choose_sample(output, pass);
+    for (int d = 0; d < output->rank; d++) {
+        answer->extents[d] = pass->problem->sizes[output->dims[d]];
+        answer->sampled[d] = pass->sampled[output->dims[d]];
+        answer->count *= answer->sampled[d];
     }
     if (answer->count == 0)
         return true;
-    if (!check_inputs(problem, diagnostic))
-        return false;
-
-    shared.row_blocks = (shared.sampled[WT_M] - 1) / REF_BLOCK + 1;
-    shared.column_blocks = (shared.sampled[WT_N] - 1) / REF_BLOCK + 1;
-    shared.block_count = shared.sampled[WT_BATCH] * shared.row_blocks * shared.column_blocks;
     answer->elements = calloc(answer->count, sizeof *answer->elements);
-    if (!answer->elements || !run_job(&shared, progress)) {
-        ref_answer_free(answer);
-        return wt_out_of_memory(diagnostic);
-    }
-    if (progress)
-        progress->report(progress->context, 1);
-    return true;
+    if (output->reduction || !has_branches(spec, parameter))
+        return answer->elements;
+    answer->gaps = calloc(answer->count, sizeof *answer->gaps);
+    return answer->elements && answer->gaps;
 }
 
-void ref_answer_free(ref_answer *answer) {
-    free(answer->elements);
-    *answer = (ref_answer){0};
+// Outputs that visit the same positions share a pass, and so their dots. Returns how many passes
+// there are, or -1 if there is no memory.
+static int plan_passes(const ref_problem *problem, const wt_target *target, ref_pass *passes,
+                       ref_answer *answers) {
+    int count = 0;
+    for (int i = 0; i < problem->spec->parameter_count; i++) {
+        if (problem->spec->parameters[i].role != WT_OUTPUT)
+            continue;
+        ref_pass *own = &passes[count], *pass = passes;
+        *own = (ref_pass){.problem = problem, .target = target};
+        if (!start_answer(i, own, &answers[i]))
+            return -1;
+        if (answers[i].count == 0)
+            continue;
+        while (pass->indices != own->indices ||
+               memcmp(pass->sampled, own->sampled, sizeof own->sampled) != 0)
+            pass++;
+        pass->outputs[pass->output_count++] = i;
+        count += pass == own;
+    }
+    return count;
+}
+
+typedef struct {
+    const ref_progress *whole;
+    int done, count;
+} pass_progress;
+
+static void report_pass(void *context, double fraction) {
+    const pass_progress *passes = context;
+    if (passes->whole)
+        passes->whole->report(passes->whole->context, (passes->done + fraction) / passes->count);
+}
+
+bool ref_compute(const ref_problem *problem, const wt_target *target, const ref_progress *progress,
+                 ref_answer answers[WT_MAX_PARAMETERS], wt_diagnostic *diagnostic) {
+    memset(answers, 0, WT_MAX_PARAMETERS * sizeof *answers);
+    if (!check_problem(problem, diagnostic))
+        return false;
+    ref_pass passes[WT_MAX_PARAMETERS];
+    pass_progress state = {progress, .count = plan_passes(problem, target, passes, answers)};
+    bool ok = state.count >= 0 || wt_out_of_memory(diagnostic);
+    ok = ok && (state.count == 0 || check_inputs(problem, diagnostic));
+    for (; ok && state.done < state.count; state.done++)
+        ok = ref_pass_run(&passes[state.done], &(ref_progress){report_pass, &state}, answers) ||
+             wt_out_of_memory(diagnostic);
+    if (!ok)
+        ref_answers_free(answers);
+    else if (progress)
+        progress->report(progress->context, 1);
+    return ok;
+}
+
+void ref_answers_free(ref_answer answers[WT_MAX_PARAMETERS]) {
+    for (int i = 0; i < WT_MAX_PARAMETERS; i++) {
+        free(answers[i].elements);
+        free(answers[i].gaps);
+        answers[i] = (ref_answer){0};
+    }
 }

@@ -8,11 +8,15 @@ reference_dep = declare_dependency(
       'epilogue.c',
       'estimate.c',
       'formats.c',
+      'functions.c',
       'inputs.c',
+      'operand.c',
+      'pass.c',
       'problem.c',
+      'reduction.c',
     ),
-    dependencies: [gen_dep, math_dep, threads_dep],
+    dependencies: [runtime_dep, math_dep, threads_dep],
     override_options: ['optimization=2'], # nearly every test of a kernel waits for it
   ),
-  dependencies: [gen_dep, math_dep, threads_dep],
+  dependencies: [runtime_dep, math_dep, threads_dep],
 )

@@ -12,6 +12,7 @@ void ref_problem_init(ref_problem *problem, const wt_spec *spec,
         problem->scalars[i] = 1;
     double affordable = 0x1p37 / fmax((double)problem->sizes[WT_K], 1);
     problem->max_checked = (size_t)fmax(fmin(affordable, 0x1p25), 4096);
+    problem->max_reduced = (size_t)fmax(fmin(affordable, 0x1p30), 4096);
 }
 
 void ref_problem_free(ref_problem *problem) {
@@ -26,27 +27,86 @@ static size_t saturating_product(size_t x, size_t y) {
     return __builtin_mul_overflow(x, y, &product) ? SIZE_MAX : product;
 }
 
+int64_t ref_extent(const wt_parameter *tensor, const int64_t sizes[WT_INDEX_COUNT], int d) {
+    int64_t size = sizes[tensor->dims[d]];
+    return tensor->groups[d] == 1 || size <= 0 ? size : (size - 1) / tensor->groups[d] + 1;
+}
+
+static size_t row_length(const wt_parameter *tensor, const int64_t sizes[WT_INDEX_COUNT]) {
+    return tensor->rank > 0 ? ref_extent(tensor, sizes, tensor->rank - 1) : 1;
+}
+
+size_t ref_row_bytes(const wt_parameter *tensor, const int64_t sizes[WT_INDEX_COUNT]) {
+    size_t bits = saturating_product(row_length(tensor, sizes), wt_types[tensor->type].bits);
+    return bits == SIZE_MAX ? SIZE_MAX : bits / 8 + (bits % 8 != 0);
+}
+
+static size_t times_rows(const ref_problem *problem, const wt_parameter *tensor, size_t per_row) {
+    for (int d = 0; d < tensor->rank - 1; d++)
+        per_row = saturating_product(per_row, ref_extent(tensor, problem->sizes, d));
+    return per_row;
+}
+
 size_t ref_element_count(const ref_problem *problem, int parameter) {
     const wt_parameter *tensor = &problem->spec->parameters[parameter];
-    size_t count = 1;
-    for (int i = 0; i < tensor->rank; i++)
-        count = saturating_product(count, problem->sizes[tensor->dims[i]]);
-    return count;
+    return times_rows(problem, tensor, row_length(tensor, problem->sizes));
 }
 
 size_t ref_byte_count(const ref_problem *problem, int parameter) {
-    return saturating_product(ref_element_count(problem, parameter),
-                              wt_type_bytes(problem->spec->parameters[parameter].type));
+    const wt_parameter *tensor = &problem->spec->parameters[parameter];
+    return times_rows(problem, tensor, ref_row_bytes(tensor, problem->sizes));
 }
 
-size_t ref_stride(const wt_parameter *tensor, const int64_t sizes[WT_INDEX_COUNT], wt_index index) {
-    size_t stride = 1;
-    for (int i = tensor->rank - 1; i >= 0; i--) {
-        if (tensor->dims[i] == index)
-            return stride;
-        stride *= sizes[tensor->dims[i]];
+// Turns an index into a tensor into one into its row, and returns that row.
+static char *find_row(const ref_problem *problem, int parameter, size_t *index) {
+    const wt_parameter *tensor = &problem->spec->parameters[parameter];
+    size_t length = row_length(tensor, problem->sizes), row = *index / length;
+    *index %= length;
+    return (char *)problem->tensors[parameter] + row * ref_row_bytes(tensor, problem->sizes);
+}
+
+double ref_get(const ref_problem *problem, int parameter, size_t index) {
+    const char *row = find_row(problem, parameter, &index);
+    return ref_load(problem->spec->parameters[parameter].type, row, index);
+}
+
+void ref_set_code(ref_problem *problem, int parameter, size_t index, uint64_t code) {
+    char *row = find_row(problem, parameter, &index);
+    ref_store_code(problem->spec->parameters[parameter].type, row, index, code);
+}
+
+typedef struct {
+    size_t row_start, in_row; // in bytes, and in elements
+} place;
+
+static place place_of(const wt_parameter *tensor, const int64_t sizes[WT_INDEX_COUNT],
+                      const int64_t position[WT_INDEX_COUNT]) {
+    size_t row = 0, along = 0;
+    for (int d = 0; d < tensor->rank; d++) {
+        row = d > 0 ? row * ref_extent(tensor, sizes, d - 1) + along : 0;
+        along = position[tensor->dims[d]];
+        if (tensor->groups[d] > 1)
+            along /= tensor->groups[d];
     }
-    return 0;
+    return (place){row * ref_row_bytes(tensor, sizes), along};
+}
+
+double ref_input_at(const ref_problem *problem, int parameter,
+                    const int64_t position[WT_INDEX_COUNT]) {
+    const wt_parameter *tensor = &problem->spec->parameters[parameter];
+    place at = place_of(tensor, problem->sizes, position);
+    return ref_load(tensor->type, (char *)problem->tensors[parameter] + at.row_start, at.in_row);
+}
+
+void ref_input_along_k(const ref_problem *problem, int parameter,
+                       const int64_t position[WT_INDEX_COUNT], int count, double *values) {
+    const wt_parameter *tensor = &problem->spec->parameters[parameter];
+    place first = place_of(tensor, problem->sizes, position);
+    place step = place_of(tensor, problem->sizes, (int64_t[WT_INDEX_COUNT]){[WT_K] = 1});
+    const char *start = (char *)problem->tensors[parameter] + first.row_start;
+    for (int i = 0; i < count; i++)
+        values[i] =
+            ref_load(tensor->type, start + i * step.row_start, first.in_row + i * step.in_row);
 }
 
 uint64_t ref_zero_scalars(const ref_problem *problem) {

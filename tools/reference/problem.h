@@ -8,9 +8,13 @@
 uint64_t ref_zero_scalars(const ref_problem *problem);
 bool ref_is_used(const wt_use *use, uint64_t zero_scalars);
 
-// The distance between neighbours along `index` in a dense tensor of these sizes, or 0 if it lacks
-// the index.
-size_t ref_stride(const wt_parameter *tensor, const int64_t sizes[WT_INDEX_COUNT], wt_index index);
+// The element of an input tensor that serves a position.
+double ref_input_at(const ref_problem *problem, int parameter,
+                    const int64_t position[WT_INDEX_COUNT]);
+
+// The same for `count` positions, from `position` on along k, which the tensor has ungrouped.
+void ref_input_along_k(const ref_problem *problem, int parameter,
+                       const int64_t position[WT_INDEX_COUNT], int count, double *values);
 
 // Each bit of the result depends on every bit of x. This is SplitMix64's output function.
 static inline uint64_t ref_scramble(uint64_t x) {

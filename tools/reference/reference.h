@@ -2,8 +2,8 @@
 //
 //     ref_problem_init(&problem, &spec, sizes);
 //     ref_fill_inputs(&problem, REF_RANDOM, seed, &diagnostic);
-//     ref_compute(&problem, target, NULL, &answer, &diagnostic);
-//     ref_verdict verdict = ref_compare(&answer, what_the_kernel_stored);
+//     ref_compute(&problem, target, NULL, answers, &diagnostic);
+//     ref_verdict verdict = ref_compare(&answers[output], what_the_kernel_stored);
 #ifndef WT_TOOLS_REFERENCE_H
 #define WT_TOOLS_REFERENCE_H
 
@@ -14,13 +14,18 @@
 #include "gen/spec.h"
 #include "gen/target.h"
 
-// Element `index` of an array, which need not be aligned. A store rounds to nearest even; to an
-// integer it saturates, and NaN becomes 0.
+// Rounds to nearest even. Integers and floats of 8 bits or fewer saturate, and NaN becomes 0 in a
+// type that has none.
+double ref_round(wt_type type, double value);
+
+// Between values and their bits. Encoding rounds.
+double ref_decode(wt_type type, uint64_t code);
+uint64_t ref_encode(wt_type type, double value);
+
+// Element `index` of an array, which need not be aligned. Under 8 bits it is one row of a tensor.
 double ref_load(wt_type type, const void *elements, size_t index);
 void ref_store(wt_type type, void *elements, size_t index, double value);
-
-// What loading a stored value gives.
-double ref_round(wt_type type, double value);
+void ref_store_code(wt_type type, void *elements, size_t index, uint64_t code);
 
 // A spec with sizes and inputs. Both arrays are indexed like the spec's parameters.
 typedef struct {
@@ -29,25 +34,35 @@ typedef struct {
     double scalars[WT_MAX_PARAMETERS]; // passed by value; they are read as rounded to their types
     void *tensors[WT_MAX_PARAMETERS];  // dense inputs; NULL will do for one that is not read
     size_t max_checked; // of a larger output, the answer holds a sample of at most this many
+    size_t max_reduced; // how many elements of a dot the sample of a reduction may need
 } ref_problem;
 
 // Sets every scalar to 1, every tensor to NULL, and the size of an index that the spec lacks to 1.
-// Sets max_checked to the lesser of 2^25 and what 2^37 products allow, but at least 4096.
+// Sets max_checked and max_reduced to what 2^37 products allow, from 4096 up to 2^25 and 2^30.
 void ref_problem_init(ref_problem *problem, const wt_spec *spec,
                       const int64_t sizes[WT_INDEX_COUNT]);
 
 // Calls free() on each tensor. Skip it if the tensors point into memory of your own.
 void ref_problem_free(ref_problem *problem);
 
-// Of a dense input or output. Both give SIZE_MAX if the result does not fit.
+// A tensor's extent along its dimension `d`, with a group counted once.
+int64_t ref_extent(const wt_parameter *tensor, const int64_t sizes[WT_INDEX_COUNT], int d);
+
+// Of a dense input or output, in which each row starts on a byte. Each gives SIZE_MAX if the result
+// does not fit.
+size_t ref_row_bytes(const wt_parameter *tensor, const int64_t sizes[WT_INDEX_COUNT]);
 size_t ref_element_count(const ref_problem *problem, int parameter);
 size_t ref_byte_count(const ref_problem *problem, int parameter);
+
+// Element `index` of a dense tensor, counted across its rows.
+double ref_get(const ref_problem *problem, int parameter, size_t index);
+void ref_set_code(ref_problem *problem, int parameter, size_t index, uint64_t code);
 
 // Whether the kernel may read this input tensor, given the scalars.
 bool ref_is_read(const ref_problem *problem, int parameter);
 
 typedef enum {
-    REF_SMALL_INTEGERS, // never 0, and so small that sums are exact in any order
+    REF_SMALL_INTEGERS, // and powers of two as factors, so that sums are exact in any order
     REF_RANDOM,
 } ref_input_kind;
 
@@ -62,14 +77,21 @@ typedef struct {
     double error; // 0 where it must be exact, infinite where nothing can be said
 } ref_estimate;
 
+// Values between these two are wrong, although the estimate covers them: they lie between the
+// branches of a comparison that may go either way.
 typedef struct {
-    int parameter; // the output
+    double low, high;
+} ref_gap;
+
+// What one output must hold.
+typedef struct {
     wt_type type;
     int rank;
     int64_t extents[WT_MAX_RANK]; // outermost first
     int64_t sampled[WT_MAX_RANK]; // how many positions of each extent are held; usually all
-    size_t count;
-    ref_estimate *elements; // dense, in the output's layout, with `sampled` as extents
+    size_t count;                 // 0 too for a reduction of too many elements
+    ref_estimate *elements;       // dense, in the output's layout, with `sampled` as extents
+    ref_gap *gaps;                // one for each element, or NULL
 } ref_answer;
 
 // Position `i` of a sample: one from each of `sampled` equal stretches, with the first and last.
@@ -81,15 +103,18 @@ typedef struct {
     void *context;
 } ref_progress;
 
-// Computes on all cores. `progress` may be NULL.
+// Computes on all cores. `progress` may be NULL. The answers are indexed like the spec's
+// parameters.
 bool ref_compute(const ref_problem *problem, const wt_target *target, const ref_progress *progress,
-                 ref_answer *answer, wt_diagnostic *diagnostic);
-void ref_answer_free(ref_answer *answer);
+                 ref_answer answers[WT_MAX_PARAMETERS], wt_diagnostic *diagnostic);
+void ref_answers_free(ref_answer answers[WT_MAX_PARAMETERS]);
 
 typedef struct {
+    size_t compared;  // elements in the sample
     size_t wrong;     // the check passes if this is 0
     size_t exact;     // elements that had a bound of 0
     size_t unbounded; // elements that any value would pass, such as x/y where y may be 0
+    size_t telling;   // elements that neither 0, NaN nor a saturated value would pass
     size_t skipped;   // elements outside the sample
     // The largest error, less what the store's rounding explains, over its bound. It is at most 1
     // if the check passes, and infinite for a miss of an exact element.
@@ -100,9 +125,15 @@ typedef struct {
         double expected; // rounded to the output's type
         double bound;    // the farthest from `expected` that a right result can be
     } first_wrong;
+    // Of a verdict on several outputs, a bit per parameter. An output that is not empty is
+    // unchecked if none of its elements had a bound, and else weak if none was telling.
+    uint64_t wrong_outputs, unchecked_outputs, weak_outputs;
 } ref_verdict;
 
 // `stored` holds the output's elements, dense. Zeros of either sign are equal, as are all NaNs.
 ref_verdict ref_compare(const ref_answer *answer, const void *stored);
+
+// Adds the verdict on one output to `whole`, which starts as all 0.
+void ref_verdict_add(ref_verdict *whole, int parameter, const ref_verdict *one);
 
 #endif

@@ -14,12 +14,15 @@ static void set_tensor(ref_problem *problem, int parameter, const double *values
                   values[i]);
 }
 
+static ref_answer answers[WT_MAX_PARAMETERS];
+
+// Returns the answer of the last parameter.
 static ref_answer compute(const ref_problem *problem, wt_target_id target) {
-    ref_answer answer;
     wt_diagnostic error;
-    if (!ref_compute(problem, &wt_targets[target], NULL, &answer, &error))
+    ref_answers_free(answers);
+    if (!ref_compute(problem, &wt_targets[target], NULL, answers, &error))
         fail_msg("%s", error.message);
-    return answer;
+    return answers[problem->spec->parameter_count - 1];
 }
 
 // One element. The expression may use p, the dot of a and b, and the scalars s and i.
@@ -47,7 +50,6 @@ static ref_estimate estimate_of(single given) {
     problem.scalars[3] = given.i;
     ref_answer answer = compute(&problem, given.target);
     ref_estimate estimate = answer.elements[0];
-    ref_answer_free(&answer);
     ref_problem_free(&problem);
     wt_spec_free(&spec);
     return estimate;
@@ -83,7 +85,6 @@ static void layouts_and_broadcasts(void **state) {
     assert_int_equal(answer.count, 12);
     for (int i = 0; i < 12; i++)
         assert_true(is_exactly(answer.elements[i], expected[i]));
-    ref_answer_free(&answer);
     ref_problem_free(&problem);
     wt_spec_free(&spec);
 }
@@ -177,20 +178,20 @@ static void impossible_problems(void **state) {
     (void)state;
     wt_spec spec = parse(GEMM, NULL);
     ref_problem problem;
-    ref_answer answer;
     wt_diagnostic error;
+    ref_answers_free(answers);
     ref_problem_init(&problem, &spec, (int64_t[]){1, 2, 2, 2});
-    assert_false(ref_compute(&problem, wt_targets, NULL, &answer, &error));
+    assert_false(ref_compute(&problem, wt_targets, NULL, answers, &error));
     assert_contains(error.message, "'a' is read, but has no values");
     ref_problem_init(&problem, &spec, (int64_t[]){1, INT64_MAX, 2, INT64_MAX});
     assert_true(ref_byte_count(&problem, 0) == SIZE_MAX);
     assert_false(ref_fill_inputs(&problem, REF_RANDOM, 1, &error));
     assert_contains(error.message, "use smaller sizes");
     ref_problem_init(&problem, &spec, (int64_t[]){1, -1, 0, 0});
-    assert_false(ref_compute(&problem, wt_targets, NULL, &answer, &error));
+    assert_false(ref_compute(&problem, wt_targets, NULL, answers, &error));
     assert_contains(error.message, "m is -1");
     ref_problem_init(&problem, &spec, (int64_t[]){1, 0, 5, 5});
-    answer = compute(&problem, WT_GFX942);
+    ref_answer answer = compute(&problem, WT_GFX942);
     assert_true(answer.count == 0 && ref_compare(&answer, NULL).wrong == 0);
     wt_spec_free(&spec);
 }

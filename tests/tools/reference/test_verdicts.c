@@ -26,7 +26,7 @@ typedef enum {
 typedef struct {
     wt_spec spec;
     ref_problem problem;
-    ref_answer answer;
+    ref_answer answers[WT_MAX_PARAMETERS];
     void *stored;
 } trial;
 
@@ -38,14 +38,14 @@ static void start(trial *run, const char *in, const char *out, int64_t m, int64_
                       NULL);
     ref_problem_init(&run->problem, &run->spec, (int64_t[]){1, m, n, k});
     assert_true(ref_fill_inputs(&run->problem, kind, 7, &(wt_diagnostic){0}));
-    assert_true(ref_compute(&run->problem, &wt_targets[WT_GFX942], NULL, &run->answer,
+    assert_true(ref_compute(&run->problem, &wt_targets[WT_GFX942], NULL, run->answers,
                             &(wt_diagnostic){0}));
     run->stored = malloc(ref_byte_count(&run->problem, D));
 }
 
 static void finish(trial *run) {
     free(run->stored);
-    ref_answer_free(&run->answer);
+    ref_answers_free(run->answers);
     ref_problem_free(&run->problem);
     wt_spec_free(&run->spec);
 }
@@ -81,8 +81,8 @@ static float element(const trial *run, form how, int64_t row, int64_t column) {
 static ref_verdict verdict_of(const trial *run, form how) {
     int64_t m = run->problem.sizes[WT_M], n = run->problem.sizes[WT_N];
     for (int64_t i = 0; i < m * n; i++)
-        ref_store(run->answer.type, run->stored, i, element(run, how, i / n, i % n));
-    return ref_compare(&run->answer, run->stored);
+        ref_store(run->answers[D].type, run->stored, i, element(run, how, i / n, i % n));
+    return ref_compare(&run->answers[D], run->stored);
 }
 
 static void judge_forms(const char *in, const char *out, int64_t k, ref_input_kind kind, form end) {
@@ -123,8 +123,8 @@ static void equal_terms_that_round_one_way_pass(void **state) {
         ref_store(WT_F32, run.problem.tensors[A], k, k ? 0x1.FFp-24 : 1);
         ref_store(WT_F32, run.problem.tensors[B], k, 1024);
     }
-    ref_answer_free(&run.answer);
-    assert_true(ref_compute(&run.problem, wt_targets, NULL, &run.answer, &(wt_diagnostic){0}));
+    ref_answers_free(run.answers);
+    assert_true(ref_compute(&run.problem, wt_targets, NULL, run.answers, &(wt_diagnostic){0}));
     ref_verdict verdict = verdict_of(&run, TRUNCATING_SUMS);
     assert_int_equal(verdict.wrong, 0);
     // The sum's bound is all but reached. silu, with a slope of 1 here, widens it by 1.1.
@@ -145,22 +145,22 @@ static void blocks_and_samples(void **state) {
     ref_verdict verdict = verdict_of(&run, IN_ORDER);
     assert_true(verdict.wrong == 0 && verdict.skipped == 0);
 
-    ref_answer_free(&run.answer);
+    ref_answers_free(run.answers);
     run.problem.max_checked = 1000;
     double done = 0;
     assert_true(ref_compute(&run.problem, wt_targets, &(ref_progress){count_report, &done},
-                            &run.answer, &(wt_diagnostic){0}));
-    assert_true(done == 1 && run.answer.count > 500 && run.answer.count <= 1000);
-    verdict = ref_compare(&run.answer, run.stored);
-    assert_true(verdict.wrong == 0 && verdict.skipped == 259 * 131 - run.answer.count);
+                            run.answers, &(wt_diagnostic){0}));
+    assert_true(done == 1 && run.answers[D].count > 500 && run.answers[D].count <= 1000);
+    verdict = ref_compare(&run.answers[D], run.stored);
+    assert_true(verdict.wrong == 0 && verdict.skipped == 259 * 131 - run.answers[D].count);
 
     ref_store(WT_F32, run.stored, 259 * 131 - 1, NAN);
-    verdict = ref_compare(&run.answer, run.stored);
+    verdict = ref_compare(&run.answers[D], run.stored);
     assert_true(verdict.wrong == 1 && isnan(verdict.first_wrong.got));
     assert_true(verdict.first_wrong.position[0] == 258 && verdict.first_wrong.position[1] == 130);
     for (int i = 0; i < 16 * 16; i++)
         ref_store(WT_F32, run.stored, (96 + i / 16) * 131 + 48 + i % 16, 99);
-    assert_true(ref_compare(&run.answer, run.stored).wrong > 1);
+    assert_true(ref_compare(&run.answers[D], run.stored).wrong > 1);
     finish(&run);
 }
 
