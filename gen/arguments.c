@@ -9,13 +9,58 @@ static int size_slot(const wt_spec *spec, wt_index index) {
     return __builtin_popcount(spec->indices & ((1U << index) - 1));
 }
 
-// From a bit per parameter to a bit per scalar slot.
-static uint64_t scalar_slots(const wt_spec *spec, uint64_t parameters) {
+// From a bit per parameter to a bit per scalar slot, or per tensor slot.
+static uint64_t slots_of(const wt_spec *spec, uint64_t parameters, bool scalars) {
     uint64_t slots = 0;
     for (int i = 0, slot = 0; i < spec->parameter_count; i++)
-        if (spec->parameters[i].role == WT_SCALAR)
+        if ((spec->parameters[i].role == WT_SCALAR) == scalars)
             slots |= (parameters >> i & 1) << slot++;
     return slots;
+}
+
+// What reads an input, other than the epilogue of a tile.
+typedef struct {
+    bool dot, side_output;
+    uint64_t combiners; // the outputs that are combined with it
+} other_readers;
+
+static other_readers other_readers_of(const wt_spec *spec, const wt_parameter *input) {
+    other_readers readers = {0};
+    for (int node = 0; node < spec->node_count; node++) {
+        const wt_node *leaf = &spec->nodes[node];
+        if (leaf->kind != WT_NODE_PARAMETER || &spec->parameters[leaf->parameter] != input)
+            continue;
+        readers.dot = leaf->inside_dot;
+        for (int i = 0; i < spec->parameter_count; i++) {
+            const wt_parameter *output = &spec->parameters[i];
+            readers.side_output |= (leaf->outputs >> i & 1) && !wt_output_is_tiled(spec, output);
+            readers.combiners |= (uint64_t)(output->combined == node) << i;
+        }
+    }
+    return readers;
+}
+
+// An empty product has no tiles, so it reads nothing.
+static uint32_t needed_sizes(const wt_spec *spec, const wt_parameter *input) {
+    other_readers readers = other_readers_of(spec, input);
+    uint32_t slots = 0;
+    for (int index = 0; index < WT_INDEX_COUNT && !readers.side_output && !readers.combiners;
+         index++)
+        if (index != WT_K && (spec->indices >> index & 1))
+            slots |= 1U << size_slot(spec, index);
+    return slots;
+}
+
+// Whether each element of the input is read for the last time before the output's is stored.
+static bool may_replace(const wt_spec *spec, const wt_parameter *output,
+                        const wt_parameter *input) {
+    if (input->role != WT_INPUT || input->type != output->type || input->rank != output->rank ||
+        memcmp(input->dims, output->dims, sizeof input->dims) != 0 || wt_grouped_indices(input))
+        return false;
+    other_readers readers = other_readers_of(spec, input);
+    uint64_t itself = output->reduction ? 1ULL << (output - spec->parameters) : 0;
+    return !readers.dot && readers.combiners == itself &&
+           (!readers.side_output || wt_output_is_reduced(spec, output));
 }
 
 static void add_tensor(wt_signature *signature, const wt_spec *spec, const wt_parameter *from) {
@@ -25,13 +70,19 @@ static void add_tensor(wt_signature *signature, const wt_spec *spec, const wt_pa
     tensor->element_bits = wt_types[from->type].bits;
     tensor->is_output = from->role == WT_OUTPUT;
     tensor->rank = from->rank;
-    for (int d = 0; d < from->rank; d++)
+    for (int d = 0; d < from->rank; d++) {
         tensor->sizes[d] = size_slot(spec, from->dims[d]);
+        tensor->groups[d] = from->groups[d];
+    }
     tensor->first_stride = signature->stride_count;
     signature->stride_count += wt_max(from->rank - 1, 0);
     tensor->guard_count = from->use.count;
     for (int i = 0; i < from->use.count; i++)
-        tensor->guards[i] = scalar_slots(spec, from->use.nonzero[i]);
+        tensor->guards[i] = slots_of(spec, from->use.nonzero[i], true);
+    tensor->needed_sizes = tensor->is_output ? 0 : needed_sizes(spec, from);
+    for (int i = 0; i < spec->parameter_count && tensor->is_output; i++)
+        if (may_replace(spec, from, &spec->parameters[i]))
+            tensor->replaces |= slots_of(spec, 1ULL << i, false);
 }
 
 static void add_scalar(wt_signature *signature, const wt_parameter *from) {

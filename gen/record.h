@@ -25,7 +25,9 @@ typedef struct {
 typedef struct {
     char name[WT_RECORD_NAME_BYTES];
     char type[12];
-    int32_t element_bits; // the pointer is aligned to an element
+    // The pointer is aligned to an element, and strides count elements. Under 8 bits, each row is
+    // packed into whole bytes, and a byte takes the place of an element in both rules.
+    int32_t element_bits;
     int32_t is_output;
     int32_t rank;
     int32_t sizes[WT_RECORD_MAX_RANK]; // size slots, outermost first
@@ -33,6 +35,11 @@ typedef struct {
     // An input is read if, for some guard, none of the scalar slots in that set of bits holds 0.
     int32_t guard_count;
     uint64_t guards[WT_RECORD_MAX_GUARDS];
+    uint32_t needed_sizes; // but it is not read if a size slot in this set of bits holds 0
+    int32_t groups[WT_RECORD_MAX_RANK]; // an extent is its size divided by this, rounded up
+    // The tensor slots, a bit each, of the inputs that an output may overwrite. They have its type
+    // and indices, and a launch must give them its address and strides.
+    uint64_t replaces;
 } wt_record_tensor;
 
 typedef enum { WT_SCALAR_F32, WT_SCALAR_F64, WT_SCALAR_I32 } wt_scalar_kind;

@@ -24,7 +24,8 @@ typedef struct {
     int64_t sizes[WT_RECORD_MAX_SIZES];
     int64_t terms[WT_RECORD_MAX_TERMS];
     int64_t strides[WT_RECORD_MAX_PARAMETERS * (WT_RECORD_MAX_RANK - 1)];
-    bool empty; // no output has an element, so nothing is launched
+    uint32_t zero_sizes; // a bit per slot
+    bool empty;          // no output has an element, so nothing is launched
     int64_t workspace_bytes;
     char reason[640];
 } wt_call;
@@ -56,8 +57,22 @@ static inline bool wt_tensor_is_empty(const wt_record_tensor *tensor, const int6
     return false;
 }
 
+static inline int64_t wt_tensor_extent(const wt_record_tensor *tensor, const int64_t *sizes,
+                                       int d) {
+    int64_t size = sizes[tensor->sizes[d]];
+    return tensor->groups[d] > 1 && size > 0 ? (size - 1) / tensor->groups[d] + 1 : size;
+}
+
+// The length of a row in the unit of its strides: elements, or bytes for a packed type.
+static inline int64_t wt_tensor_row(const wt_record_tensor *tensor, const int64_t *sizes) {
+    int64_t extent = tensor->rank > 0 ? wt_tensor_extent(tensor, sizes, tensor->rank - 1) : 1;
+    int bits = tensor->element_bits;
+    return bits >= 8 ? extent : extent / 8 * bits + (extent % 8 * bits + 7) / 8;
+}
+
 static inline bool wt_call_sizes(wt_call *call, const wt_signature *signature, const int64_t *given,
                                  size_t count) {
+    call->zero_sizes = 0;
     for (int i = 0; i < signature->size_count; i++) {
         const wt_record_size *size = &signature->sizes[i];
         bool fixed = size->low == size->high;
@@ -74,6 +89,7 @@ static inline bool wt_call_sizes(wt_call *call, const wt_signature *signature, c
                                   "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64,
                                   size->name, value, size->low, size->high);
         call->sizes[i] = value;
+        call->zero_sizes |= (uint32_t)(value == 0) << i;
     }
     call->empty = true;
     for (int i = 0; i < signature->tensor_count && call->empty; i++)
@@ -242,17 +258,12 @@ static inline bool wt_regions_overlap(const wt_region *a, const wt_region *b) {
     return wt_walk_reaches(&walk, 0, (int64_t)(b->start + (uintptr_t)b->span - 1 - a->start));
 }
 
-// Whether each element of the output replaces the element of the input that it was made from.
-static inline bool wt_is_in_place(const wt_record_tensor *output, const wt_region *written,
-                                  const wt_record_tensor *input, const wt_region *read) {
-    if (input->is_output || written->start != read->start || output->rank != input->rank ||
-        strcmp(output->type, input->type) != 0)
-        return false;
-    for (int d = 0; d < output->rank; d++)
-        if (output->sizes[d] != input->sizes[d] ||
-            (written->axes[d].steps > 0 && written->axes[d].stride != read->axes[d].stride))
+// Of two tensors with the same type and extents.
+static inline bool wt_regions_coincide(const wt_region *a, const wt_region *b) {
+    for (int d = 0; d < a->axis_count; d++)
+        if (a->axes[d].steps > 0 && a->axes[d].stride != b->axes[d].stride)
             return false;
-    return true;
+    return a->start == b->start;
 }
 
 // Operands
@@ -278,7 +289,8 @@ static inline bool wt_tensor_is_touched(const wt_record_tensor *tensor, const wt
     bool used = tensor->is_output;
     for (int i = 0; i < tensor->guard_count; i++)
         used |= (tensor->guards[i] & zeros) == 0;
-    return used && !call->empty && !wt_tensor_is_empty(tensor, call->sizes);
+    return used && !call->empty && !(tensor->needed_sizes & call->zero_sizes) &&
+           !wt_tensor_is_empty(tensor, call->sizes);
 }
 
 // A dense stride follows on from the next one in, whether that was given or not.
@@ -287,8 +299,10 @@ static inline bool wt_call_strides(wt_call *call, const wt_signature *signature,
     int64_t stride = 1;
     for (int d = tensor->rank - 2; d >= 0; d--) {
         int slot = tensor->first_stride + d;
-        int64_t dense =
-            wt_term_combine(WT_TERM_MULTIPLY, stride, call->sizes[tensor->sizes[d + 1]]);
+        int64_t dense = d == tensor->rank - 2
+                            ? wt_tensor_row(tensor, call->sizes)
+                            : wt_term_combine(WT_TERM_MULTIPLY, stride,
+                                              wt_tensor_extent(tensor, call->sizes, d + 1));
         stride = (size_t)slot < operands->stride_count ? operands->strides[slot] : WT_CALL_DEFAULT;
         if (stride == WT_CALL_DEFAULT)
             stride = dense;
@@ -300,35 +314,44 @@ static inline bool wt_call_strides(wt_call *call, const wt_signature *signature,
     return true;
 }
 
-static inline bool wt_call_region(wt_call *call, const wt_record_tensor *tensor,
-                                  const void *pointer, wt_region *region) {
+// For a tensor that is not empty, after wt_call_strides. It leaves the start as it is.
+static inline bool wt_call_measure(wt_call *call, const wt_record_tensor *tensor,
+                                   wt_region *region) {
     int64_t element = (tensor->element_bits + 7) / 8;
     int last = tensor->rank > 0 ? tensor->rank - 1 : 0;
-    int64_t row = tensor->rank > 0 ? call->sizes[tensor->sizes[last]] : 1;
-    int64_t span = wt_term_combine(WT_TERM_MULTIPLY, row, element);
+    int64_t span = wt_term_combine(WT_TERM_MULTIPLY, wt_tensor_row(tensor, call->sizes), element);
     region->axes[last] = (wt_axis){1, span - 1};
     for (int d = 0; d < last; d++) {
         wt_axis axis = {
             wt_term_combine(WT_TERM_MULTIPLY, call->strides[tensor->first_stride + d], element),
-            call->sizes[tensor->sizes[d]] - 1,
+            wt_tensor_extent(tensor, call->sizes, d) - 1,
         };
         span = wt_term_combine(WT_TERM_ADD, span,
                                wt_term_combine(WT_TERM_MULTIPLY, axis.stride, axis.steps));
         region->axes[d] = axis;
     }
     region->axis_count = last + 1;
-    region->start = (uintptr_t)pointer;
     region->span = span;
+    return span <= WT_CALL_MAX_SPAN ||
+           wt_call_refuse(call, "the sizes and strides of %s overflow the address space",
+                          tensor->name);
+}
 
+static inline bool wt_call_region(wt_call *call, const wt_record_tensor *tensor,
+                                  const void *pointer, wt_region *region) {
+    int64_t element = (tensor->element_bits + 7) / 8;
+    region->start = (uintptr_t)pointer;
     if (!pointer)
         return wt_call_refuse(call, "%s is a null pointer, but the kernel %s it", tensor->name,
                               tensor->is_output ? "writes" : "reads");
     if (region->start & (uintptr_t)(element - 1))
         return wt_call_refuse(call, "%s is at %p, but %s must be aligned to %" PRId64 " bytes",
                               tensor->name, pointer, tensor->type, element);
-    if (span > WT_CALL_MAX_SPAN || region->start > UINTPTR_MAX - (uintptr_t)span)
-        return wt_call_refuse(call, "the sizes and strides of %s overflow the address space",
-                              tensor->name);
+    if (!wt_call_measure(call, tensor, region))
+        return false;
+    if (region->start > UINTPTR_MAX - (uintptr_t)region->span)
+        return wt_call_refuse(call, "%s is at %p, so its end would overflow the address space",
+                              tensor->name, pointer);
     if (tensor->is_output && wt_region_overlaps_itself(region))
         return wt_call_refuse(call,
                               "the output %s overlaps itself; its strides must give each element "
@@ -337,17 +360,29 @@ static inline bool wt_call_region(wt_call *call, const wt_record_tensor *tensor,
     return true;
 }
 
+static inline bool wt_call_in_place(wt_call *call, const wt_record_tensor *tensors,
+                                    const wt_region *regions, int output, int other) {
+    if (!(tensors[output].replaces >> other & 1))
+        return wt_call_refuse(call,
+                              "the output %s overlaps %s; give each its own memory. An output may "
+                              "replace only an input of its type and indices that no dot and no "
+                              "later step reads, and a reduction only the one it is combined with",
+                              tensors[output].name, tensors[other].name);
+    return wt_regions_coincide(&regions[output], &regions[other]) ||
+           wt_call_refuse(call,
+                          "the output %s overlaps %s; to work in place, give both the same address "
+                          "and strides",
+                          tensors[output].name, tensors[other].name);
+}
+
 static inline bool wt_call_outputs_apart(wt_call *call, const wt_signature *signature,
                                          const wt_region *regions) {
     const wt_record_tensor *tensors = signature->tensors;
     for (int out = 0; out < signature->tensor_count; out++)
         for (int i = 0; tensors[out].is_output && i < signature->tensor_count; i++)
             if (i != out && wt_regions_overlap(&regions[out], &regions[i]) &&
-                !wt_is_in_place(&tensors[out], &regions[out], &tensors[i], &regions[i]))
-                return wt_call_refuse(call,
-                                      "the output %s overlaps %s; it may share memory only with an "
-                                      "input of the same type, indices, strides and address",
-                                      tensors[out].name, tensors[i].name);
+                !wt_call_in_place(call, tensors, regions, out, i))
+                return false;
     return true;
 }
 

@@ -1,4 +1,5 @@
-// Choosing among the loaded variants, and launching one. Nothing here locks or allocates.
+// Reading a problem, choosing among the loaded variants, and launching one. Nothing here locks or
+// allocates.
 #include <assert.h>
 
 #include "runtime/error.h"
@@ -23,6 +24,55 @@ static wt_status read_sizes(const wt_signature *signature, const wt_problem *pro
     size_t count = problem->sizes ? problem->size_count : 0;
     return wt_call_sizes(call, signature, problem->sizes, count) ? WT_OK : refuse(call, error);
 }
+
+// The shape of a tensor
+
+static const wt_record_tensor *find_tensor(const wt_kernel *kernel, int slot,
+                                           const wt_problem *problem, wt_call *call,
+                                           wt_error *error) {
+    if (!kernel || !problem) {
+        wt_error_set(error, WT_BAD_REQUEST, "a tensor's shape needs a kernel and a problem");
+        return NULL;
+    }
+    const wt_signature *signature = &kernel->signature;
+    if (slot < 0 || slot >= signature->tensor_count) {
+        wt_error_set(error, WT_BAD_REQUEST, "%s has no tensor slot %d; it has 0 to %d",
+                     kernel->spec.name, slot, signature->tensor_count - 1);
+        return NULL;
+    }
+    return read_sizes(signature, problem, call, error) ? NULL : &signature->tensors[slot];
+}
+
+int wt_tensor_extents(const wt_kernel *kernel, int slot, const wt_problem *problem,
+                      int64_t *extents, size_t capacity, wt_error *error) {
+    wt_call call;
+    const wt_record_tensor *tensor = find_tensor(kernel, slot, problem, &call, error);
+    if (!tensor)
+        return -1;
+    for (int d = 0; extents && d < tensor->rank && (size_t)d < capacity; d++)
+        extents[d] = wt_tensor_extent(tensor, call.sizes, d);
+    return tensor->rank;
+}
+
+wt_status wt_tensor_bytes(const wt_kernel *kernel, int slot, const wt_problem *problem,
+                          size_t *bytes, wt_error *error) {
+    if (!bytes)
+        return WT_FAIL(error, WT_BAD_REQUEST, "wt_tensor_bytes needs a place for the result");
+    wt_call call;
+    const wt_record_tensor *tensor = find_tensor(kernel, slot, problem, &call, error);
+    if (!tensor)
+        return WT_BAD_REQUEST;
+    wt_operands operands = {.strides = problem->strides,
+                            .stride_count = problem->strides ? problem->stride_count : 0};
+    wt_region region = {0};
+    if (!wt_call_strides(&call, &kernel->signature, tensor, &operands) ||
+        (!wt_tensor_is_empty(tensor, call.sizes) && !wt_call_measure(&call, tensor, &region)))
+        return refuse(&call, error);
+    *bytes = (size_t)region.span;
+    return WT_OK;
+}
+
+// Choosing and launching
 
 // What a choice is made from.
 typedef struct {

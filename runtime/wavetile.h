@@ -132,7 +132,7 @@ typedef struct {
     size_t size_count;
     const void *const *tensors; // device pointers, outputs included
     size_t tensor_count;
-    const int64_t *strides; // in elements
+    const int64_t *strides; // in elements, or in bytes for a type under 8 bits
     size_t stride_count;
     const double *scalars; // converted to the spec's types
     size_t scalar_count;
@@ -141,6 +141,18 @@ typedef struct {
     int32_t limit_workspace; // whether the next field counts
     size_t max_workspace_bytes;
 } wt_problem;
+
+// The shape of the tensor in a slot. Both read only the problem's sizes and strides, and need no
+// wt_prepare.
+
+// Returns the rank, or -1. Writes the first `capacity` extents, outermost first, in elements: k/128
+// gives the number of groups.
+WT_API int wt_tensor_extents(const wt_kernel *kernel, int slot, const wt_problem *problem,
+                             int64_t *extents, size_t capacity, wt_error *error);
+
+// The bytes from its first element to the end of its last, which is what to allocate.
+WT_API wt_status wt_tensor_bytes(const wt_kernel *kernel, int slot, const wt_problem *problem,
+                                 size_t *bytes, wt_error *error);
 
 // It stays valid as long as its kernel, and may be copied.
 typedef struct {

@@ -19,6 +19,7 @@ foreach name, wrapped : {
   'programs': [],
   'select': [],
   'serving': [],
+  'signature': [],
   'tuning': [],
 }
   link_args = []

@@ -101,16 +101,44 @@ static json_t *describe_guards(const wt_signature *signature, const wt_record_te
     return guards;
 }
 
+static json_t *describe_needed_sizes(const wt_signature *signature,
+                                     const wt_record_tensor *tensor) {
+    json_t *sizes = json_array();
+    for (int slot = 0; slot < signature->size_count; slot++)
+        if (tensor->needed_sizes >> slot & 1)
+            json_array_append_new(sizes, json_string(signature->sizes[slot].name));
+    return sizes;
+}
+
+static json_t *describe_replaced(const wt_signature *signature, const wt_record_tensor *tensor) {
+    json_t *inputs = json_array();
+    for (int slot = 0; slot < signature->tensor_count; slot++)
+        if (tensor->replaces >> slot & 1)
+            json_array_append_new(inputs, json_string(signature->tensors[slot].name));
+    return inputs;
+}
+
 static json_t *describe_tensor(const wt_record *record, int slot) {
     const wt_signature *signature = &record->signature;
     const wt_record_tensor *tensor = &signature->tensors[slot];
-    json_t *indices = json_array();
-    for (int d = 0; d < tensor->rank; d++)
+    json_t *indices = json_array(), *groups = json_array();
+    for (int d = 0; d < tensor->rank; d++) {
         json_array_append_new(indices, json_string(signature->sizes[tensor->sizes[d]].name));
-    return json_pack("{ss ss so sb si so}", "name", tensor->name, "type", tensor->type, "indices",
-                     indices, "output", tensor->is_output, "alignment",
-                     (tensor->element_bits + 7) / 8, "read_if_nonzero",
-                     describe_guards(signature, tensor));
+        json_array_append_new(groups, json_integer(tensor->groups[d]));
+    }
+    // clang-format off
+    return json_pack("{ss ss si so so sb si so so so}",
+        "name", tensor->name,
+        "type", tensor->type,
+        "bits", tensor->element_bits,
+        "indices", indices,
+        "groups", groups,
+        "output", tensor->is_output,
+        "alignment", (tensor->element_bits + 7) / 8,
+        "read_if_nonzero", describe_guards(signature, tensor),
+        "unread_if_zero", describe_needed_sizes(signature, tensor),
+        "may_replace", describe_replaced(signature, tensor));
+    // clang-format on
 }
 
 static json_t *list(const wt_record *record, int count,

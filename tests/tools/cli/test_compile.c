@@ -49,6 +49,8 @@ static void the_record_describes_the_code_object(void **state) {
     assert_int_equal(integer_at(record, "argument_bytes"), kernel->arguments[0].size);
     assert_string_equal(text_at(record, "tensors.2.name"), "c");
     assert_string_equal(text_at(record, "tensors.2.read_if_nonzero.0.0"), "beta");
+    assert_string_equal(text_at(record, "tensors.2.unread_if_zero.1"), "n");
+    assert_string_equal(text_at(record, "tensors.3.may_replace.0"), "c");
     co_free(object);
 }
 
