@@ -169,7 +169,7 @@ static void refuses_what_cannot_be_right(void **state) {
     assert_contains(WITH(changed.sizes[N] = 1001), "from 0 to 1000");
     assert_contains(WITH(changed.sizes[N] = WT_CALL_DEFAULT), "no size for n");
     assert_contains(WITH(changed.sizes[M] = INT64_C(1) << 62), "overflow");
-    assert_contains(WITH(changed.sizes[M] = INT64_C(1) << 43), "the kernel allows");
+    assert_contains(WITH(changed.sizes[M] = INT64_C(1) << 43), "the kernel counts up to");
     assert_contains(WITH(changed.sizes[M] = INT64_C(1) << 28), "more than HIP can launch");
     assert_contains(WITH(changed.strides[X] = -6), "x.m is -6");
     assert_contains(WITH(changed.strides[X] = INT64_MAX / 4), "overflow the address space");

@@ -23,7 +23,7 @@ static void every_example_parses(void **state) {
     int count = 0;
     for (const char *text = manual(), *example; (example = next_block(&text, "wt")); count++)
         canonical(example, NULL);
-    assert_true(count >= 4);
+    assert_true(count >= 8);
 }
 
 static void the_error_shown_is_real(void **state) {
@@ -53,11 +53,38 @@ static void every_word_is_listed(void **state) {
     }
 }
 
+// Each word in the second column of the types' table is a spelling of one in the first.
+static void every_spelling_works(void **state) {
+    (void)state;
+    int count = 0;
+    const char *row = strstr(manual(), "| `f64` | `fp64`");
+    for (; *row == '|'; row = strchr(row, '\n') + 1) {
+        const char *middle = strchr(row + 1, '|'), *end = strchr(middle + 1, '|');
+        const char *types = test_format("%.*s", (int)(middle - row), row);
+        for (const char *word = strchr(middle, '`'); word < end; count++) {
+            int length = (int)strcspn(++word, "`");
+            wt_spec spec = parse(test_format("in x %.*s[]\n" GEMM, length, word), NULL);
+            assert_contains(types, test_format("`%s`", wt_types[spec.parameters[0].type].name));
+            wt_spec_free(&spec);
+            word = strchr(word + length + 1, '`');
+        }
+    }
+    assert_true(count >= 20);
+}
+
+static void every_packed_type_is_drawn(void **state) {
+    (void)state;
+    const char *text = manual(), *drawing = next_block(&text, "layout");
+    for (int i = 0; i < WT_TYPE_COUNT; i++)
+        if (wt_types[i].bits < 8)
+            assert_contains(drawing, wt_types[i].name);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_example_parses),
-        cmocka_unit_test(the_error_shown_is_real),
-        cmocka_unit_test(every_word_is_listed),
+        cmocka_unit_test(every_example_parses),       cmocka_unit_test(the_error_shown_is_real),
+        cmocka_unit_test(every_word_is_listed),       cmocka_unit_test(every_spelling_works),
+        cmocka_unit_test(every_packed_type_is_drawn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
