@@ -40,9 +40,6 @@ bool wt_gemm_is_supported(const wt_spec *spec, wt_diagnostic *diagnostic) {
     for (const wt_node *node = spec->nodes; node < spec->nodes + spec->node_count; node++) {
         if (node->kind == WT_NODE_WHERE)
             return not_yet(diagnostic, node->at, "where", "");
-        if (node->kind == WT_NODE_CALL && node->function > WT_SILU)
-            return not_yet(diagnostic, node->at, "the function ",
-                           wt_functions[node->function].name);
     }
     return check_parameters(spec, diagnostic) && check_dots(spec, diagnostic);
 }

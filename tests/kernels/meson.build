@@ -14,3 +14,11 @@ foreach name : ['property', 'edges', 'epilogue', 'examples', 'main_loop', 'shari
     priority: 1,
   )
 endforeach
+
+test(
+  'kernels-functions',
+  executable('test-kernels-functions', 'test_functions.c', dependencies: [sim_rig_dep, reference_dep]),
+  env: test_env,
+  suite: 'kernels',
+  timeout: 1800,
+)

@@ -104,9 +104,9 @@ static const rounding_function functions[WT_FUNCTION_COUNT] = {
     [WT_SIGMOID] = {sigmoid, {0, 1}, 0, {.of_y = 0x1p-21, .absolute = 0x1p-149}},
     [WT_TANH] = {tanh, {-1, 1}, 0, {.of_y = 0x1p-21}},
     [WT_EXP] = {exp, {0, INFINITY}, 0, {.of_y = 0x1p-22, .absolute = 0x1p-149}},
-    [WT_LOG] = {log, {NAN, INFINITY}, 0, {.of_y = 0x1p-21}},
-    [WT_SQRT] = {sqrt, {NAN, INFINITY}, 0, {.of_y = 0x1p-22}},
-    [WT_RSQRT] = {rsqrt, {NAN, 0}, 0, {.of_y = 0x1p-22}},
+    [WT_LOG] = {log, {NAN, INFINITY}, 0, {.of_y = 0x1p-22}},
+    [WT_SQRT] = {sqrt, {NAN, INFINITY}, 0, {.of_y = 0x1p-23}},
+    [WT_RSQRT] = {rsqrt, {NAN, 0}, 0, {.of_y = 0x1p-23}},
 };
 
 static double own_error(const promise *error, double x, double y) {
