@@ -303,7 +303,8 @@ static inline bool wt_call_strides(wt_call *call, const wt_signature *signature,
                             ? wt_tensor_row(tensor, call->sizes)
                             : wt_term_combine(WT_TERM_MULTIPLY, stride,
                                               wt_tensor_extent(tensor, call->sizes, d + 1));
-        stride = (size_t)slot < operands->stride_count ? operands->strides[slot] : WT_CALL_DEFAULT;
+        bool given = operands->strides && (size_t)slot < operands->stride_count;
+        stride = given ? operands->strides[slot] : WT_CALL_DEFAULT;
         if (stride == WT_CALL_DEFAULT)
             stride = dense;
         if (stride < 0)

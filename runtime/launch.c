@@ -62,8 +62,7 @@ wt_status wt_tensor_bytes(const wt_kernel *kernel, int slot, const wt_problem *p
     const wt_record_tensor *tensor = find_tensor(kernel, slot, problem, &call, error);
     if (!tensor)
         return WT_BAD_REQUEST;
-    wt_operands operands = {.strides = problem->strides,
-                            .stride_count = problem->strides ? problem->stride_count : 0};
+    wt_operands operands = {.strides = problem->strides, .stride_count = problem->stride_count};
     wt_region region = {0};
     if (!wt_call_strides(&call, &kernel->signature, tensor, &operands) ||
         (!wt_tensor_is_empty(tensor, call.sizes) && !wt_call_measure(&call, tensor, &region)))
@@ -202,7 +201,7 @@ wt_status wt_launch(const wt_choice *choice, const wt_problem *problem, void *wo
     wt_operands operands = {
         .tensors = problem->tensors,
         .strides = problem->strides,
-        .stride_count = problem->strides ? problem->stride_count : 0,
+        .stride_count = problem->stride_count,
         .scalars = problem->scalars,
         .workspace = workspace,
     };
