@@ -10,6 +10,8 @@ subdir('calibration')
 subdir('reference')
 subdir('tensorfile')
 subdir('harness')
+subdir('import')
+subdir('pack')
 subdir('cli')
 subdir('bench')
 

@@ -14,6 +14,8 @@ static const cli_command *const commands[] = {
     &cli_launch,  //
     &cli_bench,   //
     &cli_tune,    //
+    &cli_import,  //
+    &cli_pack,    //
     &cli_cache,   //
     &cli_doctor,  //
     NULL,

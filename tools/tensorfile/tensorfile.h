@@ -42,5 +42,8 @@ int tensorfile_dtype_bits(const char *name);
 
 // Returns false, with errno set, if the stream or the memory gave out.
 bool tensorfile_write(FILE *out, const tensorfile_entry *entries, size_t count);
+// `metadata` is an object of strings, or NULL.
+bool tensorfile_write_with_metadata(FILE *out, const tensorfile_entry *entries, size_t count,
+                                    struct json_t *metadata);
 
 #endif

@@ -25,8 +25,8 @@ static int widest_first(const void *left, const void *right) {
     return by_width ? by_width : strcmp(x->name, y->name);
 }
 
-static char *header_text(const tensorfile_entry *entries, size_t count) {
-    json_t *header = json_object();
+static char *header_text(const tensorfile_entry *entries, size_t count, json_t *metadata) {
+    json_t *header = metadata ? json_pack("{sO}", "__metadata__", metadata) : json_object();
     size_t begin = 0, done = 0;
     while (done < count &&
            json_object_set_new(header, entries[done].name, describe(&entries[done], begin)) == 0)
@@ -36,8 +36,9 @@ static char *header_text(const tensorfile_entry *entries, size_t count) {
     return text;
 }
 
-static bool write_in_order(FILE *out, const tensorfile_entry *entries, size_t count) {
-    char *header = header_text(entries, count);
+static bool write_in_order(FILE *out, const tensorfile_entry *entries, size_t count,
+                           json_t *metadata) {
+    char *header = header_text(entries, count, metadata);
     if (!header) {
         errno = ENOMEM;
         return false;
@@ -53,13 +54,18 @@ static bool write_in_order(FILE *out, const tensorfile_entry *entries, size_t co
 }
 
 bool tensorfile_write(FILE *out, const tensorfile_entry *entries, size_t count) {
+    return tensorfile_write_with_metadata(out, entries, count, NULL);
+}
+
+bool tensorfile_write_with_metadata(FILE *out, const tensorfile_entry *entries, size_t count,
+                                    json_t *metadata) {
     tensorfile_entry *sorted = calloc(count + 1, sizeof *sorted);
     if (!sorted)
         return false;
     for (size_t i = 0; i < count; i++)
         sorted[i] = entries[i];
     qsort(sorted, count, sizeof *sorted, widest_first);
-    bool written = write_in_order(out, sorted, count);
+    bool written = write_in_order(out, sorted, count, metadata);
     free(sorted);
     return written;
 }
