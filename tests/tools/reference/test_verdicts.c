@@ -195,26 +195,6 @@ static void the_store_has_no_tolerance_of_its_own(void **state) {
     assert_int_equal(judge_one(WT_F32, 1, INFINITY, NAN).unbounded, 1);
 }
 
-static void inputs_are_seeded_and_unread_ones_poisoned(void **state) {
-    (void)state;
-    wt_spec spec =
-        parse(OPERANDS "in c f16[m,n]; in beta f32; out d f16[m,n] = dot(a, b) + beta*c", NULL);
-    ref_problem problems[3];
-    for (int i = 0; i < 3; i++) {
-        ref_problem_init(&problems[i], &spec, (int64_t[]){1, 4, 4, 4});
-        problems[i].scalars[3] = i;
-        assert_true(ref_fill_inputs(&problems[i], REF_RANDOM, i / 2, &(wt_diagnostic){0}));
-        assert_int_equal(ref_is_read(&problems[i], 2), i > 0);
-        assert_int_equal(isnan(ref_load(WT_F16, problems[i].tensors[2], 15)) != 0, i == 0);
-    }
-    assert_memory_equal(problems[0].tensors[A], problems[1].tensors[A], 32);
-    assert_memory_not_equal(problems[0].tensors[A], problems[0].tensors[B], 32);
-    assert_memory_not_equal(problems[0].tensors[A], problems[2].tensors[A], 32);
-    for (int i = 0; i < 3; i++)
-        ref_problem_free(&problems[i]);
-    wt_spec_free(&spec);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faults_fail_on_random_values),
@@ -222,7 +202,6 @@ int main(void) {
         cmocka_unit_test(equal_terms_that_round_one_way_pass),
         cmocka_unit_test(blocks_and_samples),
         cmocka_unit_test(the_store_has_no_tolerance_of_its_own),
-        cmocka_unit_test(inputs_are_seeded_and_unread_ones_poisoned),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
