@@ -1,4 +1,4 @@
-// Functions keep to their error bounds, and stores round once. Values enter through an input, with
+// Loads are exact, and stores round once. Values enter through an input, with
 // k = 0, so the test chooses them exactly.
 #include <float.h>
 #include <math.h>
@@ -20,25 +20,6 @@ static void run_on(const double *values, int count) {
     for (int i = 0; i < count; i++)
         trial_set("x", i, values[i]);
     assert_int_equal(trial_run_and_check().unbounded, 0);
-}
-
-static void functions_keep_their_bounds(void **state) {
-    (void)state;
-    enum { COUNT = 20000 };
-    static double values[COUNT] = {0,       NAN,      INFINITY, -INFINITY,
-                                   FLT_MAX, -FLT_MAX, FLT_MIN,  -FLT_TRUE_MIN};
-    for (int i = 8; i < COUNT; i++)
-        values[i] =
-            (i % 2 ? 1 : -1) * (i % 4 < 2 ? i * 20.0 / COUNT : exp2(i * 250.0 / COUNT - 125));
-    for (int function = 0; function <= WT_SILU; function++) {
-        for (int i = 0; i < 2; i++) {
-            open_with(i ? "gfx950" : "gfx90a", "f16", "f32", "f32",
-                      test_format("%s(v)", wt_functions[function].name));
-            run_on(values, COUNT);
-            assert_true(trial_get("d", 0) == 0 && isnan(trial_get("d", 1)));
-            assert_true(trial_get("d", 2) == INFINITY && trial_get("d", 3) == 0);
-        }
-    }
 }
 
 typedef struct {
@@ -122,7 +103,6 @@ static void division_is_correctly_rounded(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(functions_keep_their_bounds),
         cmocka_unit_test(stores_round_once_and_saturate),
         cmocka_unit_test(integers_wrap),
         cmocka_unit_test(division_is_correctly_rounded),

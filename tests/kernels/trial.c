@@ -7,28 +7,49 @@
 trial the;
 static bool is_open;
 
-static void describe_problem(void) {
-    const int64_t *sizes = the.problem.values.sizes;
-    print_error("batch=%" PRId64 " m=%" PRId64 " n=%" PRId64 " k=%" PRId64 "\n", sizes[WT_BATCH],
-                sizes[WT_M], sizes[WT_N], sizes[WT_K]);
-    for (int i = 0; i < the.kernel.spec->parameter_count; i++) {
-        const harness_placement *at = &the.problem.placements[i];
-        if (at->stride_count > 0 || at->offset > 0)
-            print_error("%s: strides %" PRId64 ",%" PRId64 " offset %" PRId64 "\n",
-                        the.kernel.spec->parameters[i].name, at->strides[0], at->strides[1],
-                        at->offset);
+static void print_operand(int i) {
+    const wt_parameter *parameter = &the.kernel.spec->parameters[i];
+    const harness_placement *at = &the.problem.placements[i];
+    if (parameter->role == WT_SCALAR)
+        fprintf(stderr, " --set %s=%.17g", parameter->name, the.problem.values.scalars[i]);
+    if (at->stride_count > 0)
+        fprintf(stderr, " --stride %s=", parameter->name);
+    for (int d = 0; d < at->stride_count; d++)
+        fprintf(stderr, "%s%" PRId64, d ? "," : "", at->strides[d]);
+    if (at->offset > 0)
+        fprintf(stderr, " --offset %s=%" PRId64, parameter->name, at->offset);
+    if (at->in_place_of)
+        fprintf(stderr, " --in-place %s=%s", parameter->name, at->in_place_of);
+}
+
+// The command that repeats the trial, but for elements that the test set itself.
+static void print_command(void) {
+    fprintf(stderr, "wavetile run --arch %s --cus %d -e '", the.device.target->name,
+            the.device.cus);
+    if (the.kernel.spec)
+        wt_spec_print(stderr, "", the.kernel.spec);
+    else
+        fputs(the.kernel.text, stderr);
+    if (the.kernel.plan.target) {
+        wt_schedule schedule = wt_plan_schedule(&the.kernel.plan);
+        wt_schedule_print(stderr, &schedule);
     }
+    fprintf(stderr, "' --seed %" PRIu64, the.seed);
+    for (int index = 0; the.problem.kernel && index < WT_INDEX_COUNT; index++)
+        if (the.problem.values.spec->indices >> index & 1)
+            fprintf(stderr, " --size %s=%" PRId64, wt_index_names[index],
+                    the.problem.values.sizes[index]);
+    for (int i = 0; the.problem.kernel && i < the.problem.values.spec->parameter_count; i++)
+        print_operand(i);
+    fputc('\n', stderr);
 }
 
 void trial_must(wt_status status, const char *file, int line) {
     if (status == WT_OK)
         return;
     if (the.kernel.text)
-        print_error("on %s with %d CUs:\n%s\n", the.device.target->name, the.device.cus,
-                    the.kernel.text);
-    if (the.problem.kernel)
-        describe_problem();
-    print_error("%s\n", the.error.message);
+        print_command();
+    fprintf(stderr, "%s\n", the.error.message);
     _fail(file, line);
 }
 
@@ -102,6 +123,7 @@ double trial_get(const char *name, size_t index) {
 }
 
 void trial_fill(ref_input_kind kind, uint64_t seed) {
+    the.seed = seed;
     must(harness_fill(&the.problem, kind, seed, &the.error));
 }
 

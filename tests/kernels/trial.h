@@ -10,6 +10,7 @@ typedef struct {
     harness_device device;
     harness_kernel kernel;
     harness_problem problem;
+    uint64_t seed; // of the last fill
     wt_error error;
 } trial;
 

@@ -24,17 +24,15 @@ static void add_products(ref_square total, ref_panel left, ref_panel right, cons
                          int depth) {
     for (int row = 0; row < block->rows.count; row += HEIGHT) {
         for (int column = 0; column < block->columns.count; column += WIDTH) {
-            doubles sums[HEIGHT];
-#pragma GCC unroll 8
-            for (int i = 0; i < HEIGHT; i++)
-                sums[i] = *(doubles *)&total[row + i][column];
-            for (int k = 0; k < depth; k++)
+            doubles sums[HEIGHT] = {0};
+            for (int k = 0; k < depth; k++) {
 #pragma GCC unroll 8
                 for (int i = 0; i < HEIGHT; i++)
                     sums[i] += left[k][row + i] * *(doubles *)&right[k][column];
+            }
 #pragma GCC unroll 8
             for (int i = 0; i < HEIGHT; i++)
-                *(doubles *)&total[row + i][column] = sums[i];
+                *(doubles *)&total[row + i][column] += sums[i];
         }
     }
 }

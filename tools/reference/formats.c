@@ -95,10 +95,14 @@ double ref_rounding_edge(wt_type type, double stored, double value) {
     return stored + copysign(ref_spacing(type, nextafter(stored, value)) / 2, value - stored);
 }
 
+static uint64_t sign_bit_of(wt_type type) {
+    return 1ULL << (wt_types[type].bits - 1);
+}
+
 // A sign, an exponent and a fraction, in 16 bits or fewer.
 static double decode_float(wt_type type, unsigned code) {
     const ref_format *format = &ref_formats[type];
-    int sign_bit = 1 << (wt_types[type].bits - 1), fraction_bits = format->digits - 1;
+    int sign_bit = (int)sign_bit_of(type), fraction_bits = format->digits - 1;
     int size = (int)code & (sign_bit - 1), sign = code & sign_bit ? -1 : 1;
     int field = size >> fraction_bits, fraction = size - (field << fraction_bits);
     if (format->specials == REF_IEEE && field == (sign_bit - 1) >> fraction_bits)
@@ -112,7 +116,7 @@ static double decode_float(wt_type type, unsigned code) {
 
 static unsigned encode_float(wt_type type, double rounded) {
     const ref_format *format = &ref_formats[type];
-    int sign_bit = 1 << (wt_types[type].bits - 1), fraction_bits = format->digits - 1;
+    int sign_bit = (int)sign_bit_of(type), fraction_bits = format->digits - 1;
     bool has_one_zero = format->specials == REF_MINUS_ZERO_IS_NAN;
     int sign = signbit(rounded) && !(has_one_zero && rounded == 0) ? sign_bit : 0;
     if (isnan(rounded))
@@ -138,8 +142,7 @@ double ref_decode(wt_type type, uint64_t code) {
     default:
         if (info->is_float)
             return decode_float(type, (unsigned)code);
-        bool negative = info->is_signed && code >> (info->bits - 1);
-        return (double)((int64_t)code - ((int64_t)negative << info->bits));
+        return (double)code - (info->is_signed ? 2 * (double)(code & sign_bit_of(type)) : 0);
     }
 }
 
@@ -156,7 +159,7 @@ uint64_t ref_encode(wt_type type, double value) {
         return nearest_nf4(value);
     default:
         return wt_types[type].is_float ? encode_float(type, value)
-                                       : (uint64_t)(int64_t)value % (1ULL << wt_types[type].bits);
+                                       : (uint64_t)(int64_t)value & (2 * sign_bit_of(type) - 1);
     }
 }
 

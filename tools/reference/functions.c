@@ -141,7 +141,7 @@ static ref_estimate call_rounding(wt_function function, ref_estimate x) {
         return ref_unbounded(INFINITY);
     if (function == WT_HARDSWISH && (ref_low(x) >= 3 || ref_high(x) <= -3))
         return ref_max(x, ref_exact(0));
-    if (function == WT_EXP && ref_low(x) > log(FLT_MAX))
+    if (function == WT_EXP && ref_low(x) > log((double)FLT_MAX))
         return ref_exact(INFINITY);
     const rounding_function *row = &functions[function];
     ref_estimate y = x.error == 0 ? at_point(row, x.value) : over_interval(row, x);

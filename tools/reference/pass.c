@@ -162,11 +162,10 @@ static void finish_totals(const ref_pass *pass, const wt_parameter *output, cons
         if (output->combined < 0)
             continue;
         int64_t position[WT_INDEX_COUNT] = {0};
-        for (int d = 0; d < output->rank; d++) {
-            wt_index index = output->dims[d];
-            size_t in_sample = i / stride_in_answer(pass, output, index) % pass->sampled[index];
-            position[index] = position_of(pass, index, (int64_t)in_sample);
-        }
+        int64_t rest = (int64_t)i;
+        for (int d = output->rank - 1; d >= 0; rest /= answer->sampled[d--])
+            position[output->dims[d]] =
+                position_of(pass, output->dims[d], rest % answer->sampled[d]);
         ref_epilogue_run(&other, position, NULL);
         ref_estimate x = ref_convert(reduced, type, *element);
         ref_estimate y =

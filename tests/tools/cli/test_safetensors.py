@@ -25,6 +25,11 @@ PROGRAM = Path(os.environ["WAVETILE_TEST_BUILD"], "tools/wavetile")
 DENSE = Path(os.environ["WAVETILE_TEST_SOURCE"], "docs/examples/dense.wt")
 GEMM = [DENSE, "--kernel", "gemm_bf16"]
 HGEMM = [DENSE, "--kernel", "hgemm_nn"]
+W4A16 = [
+    "-e",
+    "in a f16[m,k]; in w u4[n,k]; in z u4[k/32,n]; in s f16[n,k/32]\n"
+    "out d f32[m,n] = dot(a, (w - z)*s)",
+]
 M, N, K = 33, 47, 94
 
 
@@ -118,6 +123,21 @@ class TensorFiles(unittest.TestCase):
                 self.assert_refused(message, tensors, *GEMM, *options)
         self.inputs.write_bytes(self.inputs.read_bytes()[:-1])
         self.assert_refused("in.st: ", None, *GEMM)
+
+    def test_shapes_must_fit_the_packing_and_the_groups(self):
+        a, w = self.integers(np.float16, M, K), np.zeros((N, K // 2), np.uint8)
+        z, s = np.zeros((3, 24), np.uint8), self.integers(np.float16, N, 3)
+        good = {"a": a, "w": w, "z": z, "s": s}
+        for message, bad in (
+            ("s has k=33..64 (2 groups of 32), but a has k=94", {"s": s[:, :2].copy()}),
+            ("s has n=3, but w has n=47", {"s": s.T.copy()}),
+            ("w has k=187..188 (rows of 94 bytes), but a has k=94", {"w": np.tile(w, 2)}),
+            ("z has n=45..46 (rows of 23 bytes), but w has n=47", {"z": z[:, 1:].copy()}),
+            ("w is I32, but the spec says u4; store it as U8, packed", {"w": w.astype(np.int32)}),
+        ):
+            with self.subTest(message):
+                self.assert_refused(message, good | bad, *W4A16)
+        self.assert_refused("in.st hold 'a'", good, *W4A16, "--inputs", self.inputs)
 
 
 if __name__ == "__main__":

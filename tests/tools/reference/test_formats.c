@@ -74,7 +74,8 @@ static void narrow_floats_match_the_published_table(void **state) {
     (void)state;
     const char *line = test_read_file(test_data_path("narrow-floats.csv"), NULL);
     int rows = 0;
-    for (; (line = strchr(line, '\n')) && *++line; rows++) {
+    for (; (line = strchr(line, '\n')) && line[1]; rows++) {
+        line++;
         char *end = NULL;
         const char *name = strncmp(line, "e4m3fn,", 7) == 0 ? "e4m3," : line;
         wt_type type = 0;

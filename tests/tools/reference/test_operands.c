@@ -70,7 +70,8 @@ typedef enum {
     FORM_COUNT,
 } form;
 
-enum { A, W, Z, S, D, M = 6, N = 7, K = 200, GROUP = 48, GROUPS = 5 };
+enum { A, W, Z, S, D };
+enum { M = 6, N = 7, K = 200, GROUP = 48, GROUPS = 5 };
 
 static float input(int parameter, int index) {
     return (float)ref_get(&problem, parameter, index);
