@@ -22,3 +22,13 @@ test(
   suite: 'kernels',
   timeout: 1800,
 )
+
+sweep = static_library('sweep', 'sweep.c', dependencies: [test_support_dep, harness_dep])
+foreach name : ['combinations', 'porting', 'shapes']
+  executable(
+    'test-kernels-' + name,
+    'test_@0@.c'.format(name),
+    link_with: [sweep, trial],
+    dependencies: [test_support_dep, harness_dep],
+  )
+endforeach

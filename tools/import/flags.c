@@ -142,7 +142,8 @@ import_verdict import_split(char *text, import_flags *flags, wt_diagnostic *diag
     char *word = next_word(&text);
     if (!is_flag(word) || strcmp(word, "-") == 0 || strcmp(word, "--") == 0)
         return IMPORT_NO_CALL;
-    // The logger writes --api_method, then the sizes, and never leaves out --compute_type.
+    // The logger starts with --api_method -m -n -k --lda, and never leaves out --compute_type.
+    static const int after_the_first[] = {FLAG_M, FLAG_N, FLAG_K, FLAG_LDA};
     bool is_logged = strcmp(word, "--api_method") == 0;
     for (int count = 0; word; count++) {
         const char *name = word, *value = NULL;
@@ -156,8 +157,8 @@ import_verdict import_split(char *text, import_flags *flags, wt_diagnostic *diag
             strcmp(name, "--version") == 0)
             return IMPORT_NO_CALL;
         int flag = find_flag(name);
-        if (count == 1)
-            is_logged &= flag == FLAG_M;
+        if (count >= 1 && count <= WT_COUNT_OF(after_the_first))
+            is_logged &= flag == after_the_first[count - 1];
         if (flag < 0 && is_ignored(name, false))
             continue;
         if (flag >= 0 && (value || may_stand_bare[flag])) {

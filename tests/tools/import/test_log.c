@@ -139,6 +139,7 @@ static void old_and_new_spellings_agree(void **state) {
         {"--bias_type invalid", "--scaleA 0 --scaleB 0 --scaleC 0 --scaleD 0 --aux_type f8_r"},
         {"--transA C --splitk 4 --wgm 8", "--transA T --alphai 0 --betai 0 --batch_mode 0"},
         {"--bias_vector --bias_source b", "--bias_vector --bias_type default --bias_stride 0"},
+        {"--api_method c -m 8 -r f16_r", "-m 8"},
         {"-r d --compute_type d", "--precision f64_r --compute_type f64_r"},
     };
     for (int i = 0; i < WT_COUNT_OF(pairs); i++)
