@@ -3,7 +3,8 @@
 
 #define A_LAYOUTS "A=m,k|k,m"
 #define B_LAYOUTS "B=n,k|k,n"
-#define FP8(axis) #axis "=e4m3$Z|e5m2$Z"
+#define F_FP8 "F=e4m3$Z|e5m2$Z"
+#define XY_FP8 "X=e4m3$Z|e5m2$Z", "Y=e4m3$Z|e5m2$Z"
 
 // Composable Kernel
 
@@ -24,22 +25,22 @@ static void block_scales(void **state) {
     (void)state;
     SWEEP("$L; in sa f32[m,k/128]; in sb f32[$G,k/128]; out c f16[m,n] = dot(a*sa, b*sb)",
           "L=in a $F[m,k]; in b $F[n,k]|in a $F[k,m]; in b $F[k,n]|in a $F[m,k]; in b $F[k,n]",
-          FP8(F), "G=n|n/128");
+          F_FP8, "G=n|n/128");
 
     // Row-major scales, but for the last.
     static const char a_layouts[] = "L=in a $Q[m,k]; in b $F[n,k]; in s $S[m,k/128]|"
                                     "in a $Q[m,k]; in b $F[k,n]; in s $S[m,k/128]|"
                                     "in a $Q[k,m]; in b $F[k,n]; in s $S[m,k/128]|"
                                     "in a $Q[k,m]; in b $F[n,k]; in s $S[k/128,m]";
-    SWEEP("$L; out c f16[m,n] = dot(a*s, b)", a_layouts, "Q=$F", "S=f32", FP8(F));
-    SWEEP("$L; out c f16[m,n] = dot((a - 8)*s, b)", a_layouts, "Q=u4", "S=$F", FP8(F));
+    SWEEP("$L; out c f16[m,n] = dot(a*s, b)", a_layouts, "Q=$F", "S=f32", F_FP8);
+    SWEEP("$L; out c f16[m,n] = dot((a - 8)*s, b)", a_layouts, "Q=u4", "S=$F", F_FP8);
 
     SWEEP("in a $F[m,k]; $W", //
           "W=in b $F[n,k]; in s f32[$G]; out c f16[m,n] = dot(a, b*s)|"
           "in b u4[n,k]; in s $F[$G]; out c f16[m,n] = dot(a, (b - 8)*s)",
-          "G=n,k/64|n,k/128|n/8,k/128|n/16,k/128|n/32,k/128|n/64,k/128|n/128,k/128", FP8(F));
+          "G=n,k/64|n,k/128|n/8,k/128|n/16,k/128|n/32,k/128|n/64,k/128|n/128,k/128", F_FP8);
     SWEEP("in a $F[m,k]; in b $F[n,k]; $S; out c f16[m,n] = dot(a, b)*sa*sb",
-          "S=in sa f32[m]; in sb f32[n]|in sa f32[]; in sb f32[]", FP8(F));
+          "S=in sa f32[m]; in sb f32[n]|in sa f32[]; in sb f32[]", F_FP8);
     SWEEP("in a $T[m,k]; in b $W[n,k]; in s e8m0[n,k/$G]; out c $T[m,n] = dot(a, b*s)",
           "W=$T|e2m1|e4m3$Z|e5m2$Z", "T=f16|bf16", "G=64|128");
     sweep_finish();
@@ -65,9 +66,9 @@ static void mixed_precision(void **state) {
 
 static void fp8_pairs_to_each_output(void **state) {
     (void)state;
-    SWEEP(LT_INPUTS "in bias f32[m]; out d $D[n,m] = x + beta*c + bias", "D=f16|bf16|f32", FP8(X),
-          FP8(Y), A_LAYOUTS, B_LAYOUTS);
-    SWEEP(LT_INPUTS SCALE_CD, FP8(D), FP8(X), FP8(Y), A_LAYOUTS, B_LAYOUTS);
+    SWEEP(LT_INPUTS "in bias f32[m]; out d $D[n,m] = x + beta*c + bias", "D=f16|bf16|f32", XY_FP8,
+          A_LAYOUTS, B_LAYOUTS);
+    SWEEP(LT_INPUTS SCALE_CD, "D=e4m3$Z|e5m2$Z", XY_FP8, A_LAYOUTS, B_LAYOUTS);
     sweep_finish();
 }
 
@@ -87,7 +88,7 @@ static void reductions_and_stream_k(void **state) {
     SWEEP(BIAS_GRADIENT "schedule stream_k=$K",
           "S=f32[m] = reduce_sum(a)|f32[n] = reduce_sum(b)|f32[m] = reduce_sum(y)", "K=on|off",
           "D=f32", "X=e4m3$Z", "Y=e4m3$Z", A_LAYOUTS, B_LAYOUTS);
-    SWEEP(BIAS_GRADIENT, "S=f32[n] = reduce_sum(b)", "D=f32", FP8(X), FP8(Y), "A=k,m", "B=k,n");
+    SWEEP(BIAS_GRADIENT, "S=f32[n] = reduce_sum(b)", "D=f32", XY_FP8, "A=k,m", "B=k,n");
     sweep_finish();
 }
 
