@@ -171,10 +171,21 @@ static void bounds_hold_with_the_worst_rounding(void **state) {
     dlclose(library);
 }
 
+// HIP's header and libc declare min, abs, exp and the like too.
+static void the_names_do_not_clash_with_hip(void **state) {
+    (void)state;
+    const char *include = test_need("WAVETILE_TEST_HIP_INCLUDE");
+    compile(write_source("program.hip", "#include <hip/hip_runtime.h>\n#include <cmath>",
+                         "__global__ void test(float *out, float *x) { own::apply(out, x, 0); }"),
+            test_format("-x hip --offload-arch=gfx942 -nogpuinc -nogpulib -c -Wall -isystem '%s'",
+                        include));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bounds_hold_in_the_simulator),
         cmocka_unit_test(bounds_hold_with_the_worst_rounding),
+        cmocka_unit_test(the_names_do_not_clash_with_hip),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
