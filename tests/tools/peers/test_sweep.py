@@ -85,7 +85,8 @@ class Sweep(unittest.TestCase):
 
     def test_a_new_model_starts_from_the_old_leaders(self):
         self.sweep()
-        self.assertEqual(self.sweep(model="second"), [3, 6, 2, 5, 4, 7, 0, 0])
+        starts, climbs = [3, 6, 2, 5, 4, 7, 0, 0], [5, 8, 1, 1, 2, 3, 4]
+        self.assertEqual(self.sweep(model="second"), starts + climbs)
         self.assertEqual(self.winners("model", "settings"), [["second", "3"], ["second", "6"]])
 
     def test_keeps_the_winners_of_other_problems(self):

@@ -9,7 +9,7 @@ from .trials import Contest, Trials
 # Leaders under an earlier model that join the starts.
 CARRIED_OVER = 3
 # The fastest starts, each of which is climbed from, since one climb may end on a low hill.
-CLIMBS = 2
+CLIMBS = 4
 # Smaller gains are kept, but are not worth another look at every neighbour.
 LEAST_GAIN = 0.005
 

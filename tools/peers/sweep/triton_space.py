@@ -84,7 +84,7 @@ def start_tiles(problem: Problem) -> list[tuple[int, int, int, int]]:
     if problem.m <= 32:
         rows = 16 if problem.m <= 16 else 32
         tiles = [(rows, 16, 256, 4), (rows, 32, 256, 2), (rows, 64, 256, 4), (rows, 128, 128, 4)]
-        return tiles + [(thin, 16, 512, 4) for thin in THIN_ROWS]
+        return tiles + [(thin, 16, 512, 4) for thin in (*THIN_ROWS, rows)]
     if problem.m <= 512:
         tiles = [(64, 32, 128, 4), (64, 64, 128, 8), (128, 64, 128, 8), (128, 128, 64, 8)]
         return [*tiles, (128, 128, 128, 8), (128, 256, 64, 8)]
@@ -118,6 +118,7 @@ def starts(problem: Problem) -> Iterator[GemmConfig]:
             yield replace(filling(problem, config), kpack=1)
     if is_gfx950 and problem.m > 512:
         yield GemmConfig(tile_m=256, tile_n=256, tile_k=32, warps=8, stages=3, async_copy=True)
+        yield GemmConfig(tile_m=256, tile_n=256, warps=16, stages=3, waves_per_eu=4)
 
 
 def steps_from(problem: Problem, config: GemmConfig) -> Iterator[GemmConfig]:
