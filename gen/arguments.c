@@ -120,8 +120,10 @@ static wt_field *add_field(wt_fields *fields, wt_argument_kind kind, int slot, i
     return field;
 }
 
-void wt_fields_add_term(wt_fields *fields, const char *name, int term) {
-    add_field(fields, WT_ARGUMENT_TERM, term, sizeof(int64_t))->name = name;
+void wt_fields_add_term(wt_fields *fields, const char *name, int output, int term) {
+    wt_field *field = add_field(fields, WT_ARGUMENT_TERM, term, sizeof(int64_t));
+    field->name = name;
+    field->parameter = output;
 }
 
 void wt_fields_add_parameters(wt_fields *fields, const wt_spec *spec, bool workspace) {

@@ -8,7 +8,7 @@
 typedef struct {
     wt_argument place;
     const char *name; // of a term
-    int parameter;    // of a pointer, a stride or a scalar
+    int parameter;    // of a pointer, a stride or a scalar; or the output that a term is for, or -1
     wt_index index;   // of a stride
 } wt_field;
 
@@ -18,7 +18,7 @@ typedef struct {
 } wt_fields;
 
 // Adds a value that the host computes. These come first.
-void wt_fields_add_term(wt_fields *fields, const char *name, int term);
+void wt_fields_add_term(wt_fields *fields, const char *name, int output, int term);
 
 // Adds the spec's parameters, and a pointer to the workspace if asked.
 void wt_fields_add_parameters(wt_fields *fields, const wt_spec *spec, bool workspace);

@@ -1,13 +1,19 @@
 // Chooses plans for hinted sizes. It samples the hints, finds each sample's best plan by the cost
 // model, and keeps as few of those as serve all samples well.
+#include <math.h>
 #include <stdlib.h>
 
 #include "gen/gemm/gemm.h"
 
-enum { UNHINTED_SIZE = 4096, MAX_SAMPLES = 64, MAX_COVER = 8 };
+enum { UNHINTED_SIZE = 4096, MAX_SAMPLES = 64 };
 
-// A sample is served by a plan that is at most this much slower than its best.
-static const double TOLERANCE = 1.06;
+// Callers who give a workspace, and those who do not. Each kind may add `most` variants, until all
+// samples have one that is at most `tolerance` times as slow as the best plan of that kind.
+typedef enum { WITH_WORKSPACE, WITHOUT_WORKSPACE, CALLER_KINDS } caller;
+static const struct {
+    int most;
+    double tolerance;
+} covers[CALLER_KINDS] = {{8, 1.06}, {3, 1.25}};
 
 typedef struct {
     wt_plan plan;
@@ -16,13 +22,12 @@ typedef struct {
 
 typedef struct {
     int64_t sizes[WT_INDEX_COUNT];
-    leader best;
+    leader best[CALLER_KINDS];
 } sample;
 
 typedef struct {
     int cus, count;
     sample samples[MAX_SAMPLES];
-    leader without_workspace; // best for the last sample, which is the largest
 } survey;
 
 // A spec without hints counts as having one that is empty.
@@ -120,13 +125,12 @@ static void challenge(leader *best, const wt_plan *plan, double cost) {
 
 static void visit(const wt_plan *plan, void *context) {
     survey *s = context;
-    double cost = 0;
     for (sample *at = s->samples; at < s->samples + s->count; at++) {
-        cost = wt_plan_cost(plan, at->sizes, s->cus);
-        challenge(&at->best, plan, cost);
+        double cost = wt_plan_cost(plan, at->sizes, s->cus);
+        challenge(&at->best[WITH_WORKSPACE], plan, cost);
+        if (!wt_plan_shares_k(plan))
+            challenge(&at->best[WITHOUT_WORKSPACE], plan, cost);
     }
-    if (!wt_plan_uses_workspace(plan))
-        challenge(&s->without_workspace, plan, cost);
 }
 
 // The caller frees the result.
@@ -145,26 +149,43 @@ static survey *take_survey(const wt_request *request, wt_diagnostic *diagnostic)
     return NULL;
 }
 
-static double slowdown(const survey *s, const wt_plan *plan, int at) {
-    return wt_plan_cost(plan, s->samples[at].sizes, s->cus) / s->samples[at].best.cost;
+static double slowdown(const survey *s, caller kind, const wt_plan *plan, int at) {
+    if (kind == WITHOUT_WORKSPACE && wt_plan_shares_k(plan))
+        return INFINITY;
+    return wt_plan_cost(plan, s->samples[at].sizes, s->cus) / s->samples[at].best[kind].cost;
 }
 
 // The plan that lowers the samples' slowdowns most. `so_far` holds those of the plans before it.
-static const wt_plan *most_helpful(const survey *s, const double *so_far) {
+static const wt_plan *most_helpful(const survey *s, caller kind, const double *so_far) {
     const wt_plan *best = NULL;
     double least = 0;
     for (const sample *from = s->samples; from < s->samples + s->count; from++) {
         double total = 0;
         for (int at = 0; at < s->count; at++) {
-            double own = slowdown(s, &from->best.plan, at);
+            double own = slowdown(s, kind, &from->best[kind].plan, at);
             total += so_far && so_far[at] < own ? so_far[at] : own;
         }
         if (!best || total < least) {
-            best = &from->best.plan;
+            best = &from->best[kind].plan;
             least = total;
         }
     }
     return best;
+}
+
+// Gives each sample's least slowdown among the plans, and returns whether all are tolerable.
+static bool is_served(const survey *s, caller kind, const wt_plan *plans, int count,
+                      double *least) {
+    bool served = true;
+    for (int at = 0; at < s->count; at++) {
+        least[at] = INFINITY;
+        for (int i = 0; i < count; i++) {
+            double own = slowdown(s, kind, &plans[i], at);
+            least[at] = own < least[at] ? own : least[at];
+        }
+        served &= least[at] <= covers[kind].tolerance;
+    }
+    return served;
 }
 
 static wt_plan laid_out(const wt_plan *plan) {
@@ -177,7 +198,7 @@ bool wt_plan_best(const wt_request *request, wt_plan *plan, wt_diagnostic *diagn
     survey *s = take_survey(request, diagnostic);
     if (!s)
         return false;
-    *plan = laid_out(most_helpful(s, NULL));
+    *plan = laid_out(most_helpful(s, WITH_WORKSPACE, NULL));
     free(s);
     return true;
 }
@@ -189,19 +210,11 @@ int wt_plan_variants(const wt_request *request, wt_plan plans[WT_MAX_VARIANTS],
         return 0;
     double so_far[MAX_SAMPLES];
     int count = 0;
-    bool served = false, all_use_workspace = true;
-    for (; count < MAX_COVER && !served; count++) {
-        plans[count] = laid_out(most_helpful(s, count > 0 ? so_far : NULL));
-        all_use_workspace &= wt_plan_uses_workspace(&plans[count]);
-        served = true;
-        for (int at = 0; at < s->count; at++) {
-            double own = slowdown(s, &plans[count], at);
-            so_far[at] = count > 0 && so_far[at] < own ? so_far[at] : own;
-            served &= so_far[at] <= TOLERANCE;
-        }
-    }
-    if (all_use_workspace && s->without_workspace.cost > 0)
-        plans[count++] = laid_out(&s->without_workspace.plan);
+    // A schedule that pins a way to share k leaves no plan without a workspace.
+    for (caller kind = 0; kind < CALLER_KINDS && s->samples->best[kind].cost > 0; kind++)
+        for (int most = count + covers[kind].most;
+             count < most && !is_served(s, kind, plans, count, so_far); count++)
+            plans[count] = laid_out(most_helpful(s, kind, so_far));
     free(s);
     return count;
 }

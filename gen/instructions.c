@@ -9,6 +9,8 @@ static const wt_result_layout result_f64 = {.m_of_lane = {{[4] = 1, 2}}, .m_of_s
 #define SMALL(depth) .m = 16, .n = 16, .k = (depth), .result = &result_16
 #define LARGE(depth) .m = 32, .n = 32, .k = (depth), .result = &result_32
 #define MFMA(name) .builtin = "__builtin_amdgcn_mfma_" name
+#define NAMED .formats = WT_NAMED_FORMATS, .operand = "i64"
+#define CODED .formats = WT_CODED_FORMATS, .operand = "Vector<i32, 8>"
 
 // The 16x16 shapes come first, since they draw less power for the same work.
 // Cycles are on gfx908, gfx90a, gfx942 and gfx950.
@@ -32,6 +34,14 @@ const wt_instruction wt_instructions[] = {
     {.type = WT_I8,   LARGE(32), .cycles = { 0,  0,  0, 32}, MFMA("i32_32x32x32_i8"),     .operand = "Vector<i32, 4>"},
     {.type = WT_I8,   LARGE(16), .cycles = { 0,  0, 32, 32}, MFMA("i32_32x32x16_i8"),     .operand = "i64"},
     {.type = WT_I8,   LARGE(8),  .cycles = {64, 64,  0,  0}, MFMA("i32_32x32x8i8"),       .operand = "i32"},
+
+    {.type = WT_E4M3, SMALL(128), .cycles = { 0,  0,  0, 32}, MFMA("scale_f32_16x16x128_f8f6f4"), CODED},
+    {.type = WT_E4M3, SMALL(32),  .cycles = { 0,  0,  0, 16}, MFMA("f32_16x16x32"),               NAMED},
+    {.type = WT_E4M3, LARGE(64),  .cycles = { 0,  0,  0, 64}, MFMA("scale_f32_32x32x64_f8f6f4"),  CODED},
+    {.type = WT_E4M3, LARGE(16),  .cycles = { 0,  0,  0, 32}, MFMA("f32_32x32x16"),               NAMED},
+
+    {.type = WT_E4M3FNUZ, SMALL(32), .cycles = { 0,  0, 16,  0}, MFMA("f32_16x16x32"), NAMED},
+    {.type = WT_E4M3FNUZ, LARGE(16), .cycles = { 0,  0, 32,  0}, MFMA("f32_32x32x16"), NAMED},
 
     {.type = WT_F32,  SMALL(4),  .cycles = {32, 32, 32, 32}, MFMA("f32_16x16x4f32"),      .operand = "f32"},
     {.type = WT_F32,  LARGE(2),  .cycles = {64, 64, 64, 64}, MFMA("f32_32x32x2f32"),      .operand = "f32"},

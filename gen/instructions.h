@@ -12,9 +12,18 @@ typedef struct {
     wt_bit_map m_of_lane, m_of_sum;
 } wt_result_layout;
 
-// In an operand, lane l holds line l mod m (or n), and the (l / m)th run of neighbouring k.
+// How an instruction for 8-bit floats learns the format of each operand.
+typedef enum {
+    WT_ONE_FORMAT,
+    WT_NAMED_FORMATS, // the builtin's name goes on with two of _fp8 and _bf8
+    WT_CODED_FORMATS, // by arguments. It takes 4-bit floats too, and e8m0 scales.
+} wt_format_choice;
+
+// In an operand, lane l holds line l mod m (or n), and the (l / m)th run of neighbouring k. With
+// coded formats a run is 16 bytes, so a lane has two runs of 8-bit floats, half of k apart.
 typedef struct {
-    wt_type type;
+    wt_type type; // e4m3 stands for its family
+    wt_format_choice formats;
     int m, n, k;
     int cycles[WT_TARGET_COUNT]; // that it holds the matrix unit for; 0 where the target lacks it
     const char *builtin;

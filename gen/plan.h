@@ -16,15 +16,54 @@ typedef enum { WT_ROWS, WT_COLUMNS, WT_SIDES } wt_side;
 typedef enum { WT_INTERLEAVE = 1, WT_PING_PONG, WT_STREAMING } wt_pipeline;
 extern const char *const wt_pipeline_names[]; // each is also a file in templates/kernel/
 
+// Where an operand's scales and zero points are applied.
+typedef enum {
+    WT_UNSCALED,
+    WT_DEQUANTISED, // to each element, as it is widened
+    WT_FOLDED,      // to the sums of each slice of k
+    WT_MICROSCALED, // by the matrix instruction
+} wt_scaling;
+
+// How the elements of one side get from memory to the matrix unit.
+typedef struct {
+    wt_type stored, staged; // in memory and in LDS; if they differ, it is recoded on the way
+    int exponent, bias;     // a stored value is the staged one times 2^exponent, plus the bias
+    bool widened;           // to 16 bits, on its way out of LDS
+    int recode_steps, widen_steps; // about how many instructions each takes for four elements
+
+    wt_scaling scaling;
+    bool has_scale, has_zero, has_offset; // a value is (x - zero)*scale - offset
+    wt_type scale_type, zero_type;        // in which they are applied; an offset has the scale's
+    int group_lines, group_k;             // powers of two, over which none of them changes
+    bool scales_along_k;                  // k is their contiguous index
+    int scale_loads;                      // for one group
+} wt_format;
+
+// The tensor of an operand.
+typedef struct {
+    wt_side side;
+    int dot, parameter;
+    bool along_k; // k is its contiguous index
+} wt_source;
+
+// The two sides come first. With two dots, one side has another.
+enum { WT_MAX_OPERANDS = WT_SIDES + 1 };
+
 // What the spec asks for.
 typedef struct {
-    wt_type element, sum, output;
+    wt_type element; // of the instruction; any 8-bit float counts as the target's e4m3
+    wt_type sum, output;
     wt_index index[WT_SIDES];
-    int operand_parameter[WT_SIDES], output_parameter;
-    bool along_k[WT_SIDES]; // k is the operand's contiguous index
+    int operand_count;
+    wt_source sources[WT_MAX_OPERANDS];
+    wt_format formats[WT_SIDES];
+    bool folds;   // slices are summed apart
+    bool shifted; // and a zero point or a bias is then applied to their sums
+    int exponent; // of the power of two that the sums have yet to be multiplied by
     bool batched;
-    int input_bytes;    // that the epilogue loads for each element of the output
-    int epilogue_steps; // about how many instructions it takes for each
+    int reductions, tiled_reductions; // outputs that go through the workspace
+    int input_bytes, output_bytes;    // that the epilogue moves for each element of the tile
+    int epilogue_steps;               // about how many instructions it takes for each
 } wt_gemm;
 
 // The free choices, which are the settings of a schedule. The rest of a plan follows from them.
@@ -34,7 +73,8 @@ typedef struct {
     const wt_instruction *instruction;
     int k_pack;
     wt_side wave_order;
-    int stages; // LDS buffers. One is filled through registers, and a ring of them directly.
+    int stages;   // LDS buffers. One is filled through registers, and a ring of them directly.
+    bool realign; // pieces are loaded with the cache line that they lie in
     int split_k;
     bool stream_k;
 } wt_tiling;
@@ -51,10 +91,14 @@ typedef struct {
 } wt_place_map;
 
 typedef struct {
+    wt_side side;
+    int bits; // of an element in LDS
+
     // A wave has runs of `group_lines` lines, and the waves take turns along the tile.
     int fragments, group_lines;
     wt_bit_map line_of_fragment; // inside its run
-    wt_place_map reader;         // of a lane
+    wt_place_map holder, reader; // what a lane holds, and the address that it gives to read that
+    int run_k;                   // neighbouring k that it holds
     int read_bytes;
 
     wt_staging staging;
@@ -62,11 +106,17 @@ typedef struct {
     int passes, loads_per_pass;      // in a pass, each thread loads a block of pieces
     int half_fragments, half_passes; // the first half, for ping-pong
     wt_place_map block;              // inside its panel, for transposed writes
-    int lds_start, lds_bytes;
+    int lds_start, lds_bytes, scales_start;
     wt_bit_map swizzle;
     int swizzled_line, swizzled_k; // the bits that it may read or change
     int read_ways, write_ways;     // of bank conflict; 1 is none
 } wt_operand;
+
+// What a thread has of one side in a k tile. Ping-pong cuts that in two.
+typedef struct {
+    int fragments, loads;
+    int half_fragments, half_loads;
+} wt_share;
 
 // For the cost model, in cycles.
 typedef struct {
@@ -81,7 +131,8 @@ typedef struct {
     wt_gemm gemm;
     wt_tiling tiling;
 
-    wt_operand operands[WT_SIDES];
+    wt_operand operands[WT_MAX_OPERANDS];
+    wt_share shares[WT_SIDES];
     int waves, threads;
     int vector;       // neighbouring columns that a lane holds
     int rows_at_once; // whose epilogue inputs are loaded together
@@ -94,8 +145,13 @@ typedef struct {
     wt_pace pace;
 } wt_plan;
 
-static inline bool wt_plan_uses_workspace(const wt_plan *plan) {
+// Whether several workgroups may sum one tile.
+static inline bool wt_plan_shares_k(const wt_plan *plan) {
     return plan->tiling.split_k > 1 || plan->tiling.stream_k;
+}
+
+static inline bool wt_plan_uses_workspace(const wt_plan *plan) {
+    return wt_plan_shares_k(plan) || plan->gemm.reductions > 0;
 }
 
 #endif

@@ -76,15 +76,15 @@ static void take(field *all, const wt_plan *plan) {
 
 // What is left 0 may be anything.
 typedef struct {
-    wt_pipeline pipeline;
+    int pipeline;
     const wt_instruction *instruction;
-    bool no_workspace;
+    bool unshared;
 } kind;
 
 static bool is_of(const wt_plan *plan, kind wanted) {
-    return (!wanted.pipeline || plan->tiling.pipeline == wanted.pipeline) &&
+    return (!wanted.pipeline || (int)plan->tiling.pipeline == wanted.pipeline) &&
            (!wanted.instruction || plan->tiling.instruction == wanted.instruction) &&
-           !(wanted.no_workspace && wt_plan_uses_workspace(plan));
+           !(wanted.unshared && wt_plan_shares_k(plan));
 }
 
 // Takes the best of a kind until the list holds `places` of them.
@@ -141,7 +141,7 @@ int wt_plan_shortlist(const wt_spec *spec, const wt_target *target, int cus,
         take(&all, &usual);
         for (int pipeline = WT_INTERLEAVE; pipeline <= WT_STREAMING; pipeline++)
             fill(&all, (kind){.pipeline = pipeline, .instruction = instruction}, 1);
-        fill(&all, (kind){.no_workspace = true, .instruction = instruction}, 1);
+        fill(&all, (kind){.unshared = true, .instruction = instruction}, 1);
         if (other)
             fill(&all, (kind){.instruction = other}, most / PLACES_PER_OTHER_INSTRUCTION);
         fill(&all, (kind){.instruction = instruction}, most);

@@ -132,6 +132,7 @@ typedef enum {
     WT_SET_PIPELINE,   // 1 interleave, 2 ping_pong, 3 streaming
     WT_SET_STREAM_K,   // 1 off, 2 on
     WT_SET_STAGES,     // one number
+    WT_SET_REALIGN,    // 1 off, 2 on
     WT_SETTING_COUNT,
 } wt_setting;
 

@@ -74,6 +74,7 @@ const wt_target wt_targets[WT_TARGET_COUNT] = {
                    .max_waves_per_simd = 8,
                    .register_granule = 8,
                    LDS_OF_32_BANKS,
+                   .fp8 = WT_FNUZ_FP8,
                    .gigahertz = 2.1},
     [WT_GFX950] = {.id = WT_GFX950,
                    .name = "gfx950",
@@ -91,6 +92,8 @@ const wt_target wt_targets[WT_TARGET_COUNT] = {
                            LDS_WRITES},
                    .direct_to_lds = true,
                    .transposing_reads = true,
+                   .fp8 = WT_OCP_FP8,
+                   .microscaling = true,
                    .gigahertz = 2.4},
 };
 

@@ -25,6 +25,8 @@ typedef struct {
     uint64_t groups[8]; // a bit per lane
 } wt_lds_phases;
 
+typedef enum { WT_NO_FP8, WT_OCP_FP8, WT_FNUZ_FP8 } wt_fp8_family;
+
 typedef struct {
     wt_target_id id;
     const char *name;
@@ -42,6 +44,8 @@ typedef struct {
     bool direct_to_lds;         // 16 bytes a lane, from memory to LDS without registers
     bool transposing_reads;     // of 8-bit and 16-bit elements in LDS
     bool flushes_16_bit_inputs; // the matrix unit reads f16 and bf16 subnormals as 0
+    wt_fp8_family fp8;          // that it multiplies and converts
+    bool microscaling;          // its matrix unit takes e2m1, and e8m0 scales
     double gigahertz;           // at its peak; the cost model counts these cycles
 } wt_target;
 

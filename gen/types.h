@@ -38,6 +38,10 @@ typedef struct {
     bool in_dot;         // may be an operand of dot
     bool as_output;      // may be stored
     wt_type accumulator; // what products of these are summed in
+    // Of a float of 8 bits or fewer that has a sign.
+    int mantissa, bias;
+    int largest; // where stores saturate
+    bool fnuz;   // it has no infinity and no -0, whose code is its one NaN
 } wt_type_info;
 
 extern const wt_type_info wt_types[WT_TYPE_COUNT];

@@ -1,4 +1,4 @@
-// Prints the plan's numbers, its types and its instruction.
+// Prints the plan's numbers and types.
 #include "gen/emit/emit.h"
 
 static void emit_numbers(wt_emitter *e) {
@@ -7,41 +7,37 @@ static void emit_numbers(wt_emitter *e) {
     const wt_tiling *tiling = &plan->tiling;
     WT_PRINT(e, "constexpr int TILE_ROWS = %d, TILE_COLUMNS = %d, TILE_K = %d;\n",
              tiling->tile[WT_ROWS], tiling->tile[WT_COLUMNS], tiling->tile_k);
-    WT_PRINT(e, "constexpr int MFMA_K = %d, K_PACK = %d;\n", tiling->instruction->k,
-             tiling->k_pack);
+    WT_PRINT(e, "constexpr int MFMA_LINES = %d, MFMA_K = %d, K_PACK = %d;\n",
+             tiling->instruction->m, tiling->instruction->k, tiling->k_pack);
     WT_PRINT(e, "constexpr int THREADS = %d, WAVE_SIZE = %d;\n", plan->threads,
              plan->target->wave_size);
     WT_PRINT(e, "constexpr int LDS_BYTES = %d", plan->lds_bytes);
     if (tiling->pipeline != WT_STREAMING)
         WT_PRINT(e, ", BUFFERS = %d, BUFFER_BYTES = %d", tiling->stages, plan->buffer_bytes);
     WT_PRINT(e, ";\nconstexpr int LOAD_ALIGNMENT = %d;\n",
-             tiling->stages > 1 ? DIRECT_ALIGNMENT : wt_element_bytes(plan));
-    WT_PRINT(e, "constexpr int VECTOR = %d, ROWS_AT_ONCE = %d;\n", plan->vector,
-             plan->rows_at_once);
+             tiling->stages > 1 ? DIRECT_ALIGNMENT : 1);
+    WT_PRINT(e, "constexpr int DOTS = %d, VECTOR = %d, ROWS_AT_ONCE = %d;\n", wt_dots(&plan->gemm),
+             plan->vector, plan->rows_at_once);
     WT_PRINT(e, "constexpr u32 GRID_WIDTH = %d, DIES = %d, BAND = %d;\n", WT_GRID_WIDTH,
              plan->target->dies, plan->band);
     WT_PRINT(e, "constexpr bool BATCHED = %s;\n", plan->gemm.batched ? "true" : "false");
     if (tiling->split_k > 1)
         WT_PRINT(e, "constexpr int SPLIT_K = %d;\n", tiling->split_k);
-    if (wt_plan_uses_workspace(plan))
+    if (wt_plan_shares_k(plan) && plan->gemm.tiled_reductions == 0)
         WT_PRINT(e, "constexpr int FINISH_VECTOR = %d, SLOTS_AT_ONCE = %d;\n", plan->finish_vector,
                  tiling->stream_k ? SLOTS_AT_ONCE : wt_min(tiling->split_k, SLOTS_AT_ONCE));
 }
 
 void wt_emit_constants(wt_emitter *e) {
     const wt_gemm *gemm = &e->plan->gemm;
-    const wt_instruction *instruction = e->plan->tiling.instruction;
+    int sums = wt_result_sums(e->plan->tiling.instruction, e->plan->target);
     wt_emit_section(e, "the plan");
     WT_PRINT(e, "\n// The output's rows are %s, and its columns %s.\n",
              wt_index_names[gemm->index[WT_ROWS]], wt_index_names[gemm->index[WT_COLUMNS]]);
     emit_numbers(e);
-    WT_PRINT(e,
-             "\nusing Element = %s;\nusing Sum = %s;\nusing Output = %s;\nusing Operand = %s;\n"
-             "using Accumulator = Vector<Sum, %d>;\n",
-             wt_types[gemm->element].name, wt_types[gemm->sum].name, wt_types[gemm->output].name,
-             instruction->operand, wt_result_sums(instruction, e->plan->target));
-    WT_PRINT(e,
-             "\nWT_INLINE Accumulator mfma(Operand x, Operand y, Accumulator sum) {\n"
-             "    return %s(x, y, sum, 0, 0, 0);\n}\n",
-             instruction->builtin);
+    WT_PRINT(e, "\nusing Sum = %s;\nusing Accumulator = Vector<Sum, %d>;\n",
+             wt_types[gemm->sum].name, sums);
+    if (gemm->folds)
+        WT_PRINT(e, "using Partial = %s;\nusing Partials = Vector<Partial, %d>;\n",
+                 wt_types[wt_types[gemm->element].accumulator].name, sums);
 }

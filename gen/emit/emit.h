@@ -9,7 +9,7 @@ typedef struct {
     FILE *out;
     const wt_spec *spec;
     const wt_plan *plan;
-    bool included[WT_MAX_TEMPLATES];
+    bool included[WT_MAX_TEMPLATES], declared[WT_TYPE_COUNT];
 } wt_emitter;
 
 #define WT_PRINT(emitter, ...) fprintf((emitter)->out, __VA_ARGS__)
@@ -20,17 +20,52 @@ void wt_include(wt_emitter *e, const char *folder, const char *name);
 // Starts a part of the file.
 void wt_emit_section(wt_emitter *e, const char *title);
 
-// The name of a parameter's field, and the address of a tensor's element. `at` has an expression
-// for each index, or NULL to leave that index at 0.
+// The name of a parameter's field.
 void wt_emit_name(wt_emitter *e, int parameter);
+
+// The address of a tensor's element, or for a packed type that of its row. `at` has an expression
+// for each index, or NULL to leave that index at 0.
 void wt_emit_address(wt_emitter *e, int parameter, const char *const at[WT_INDEX_COUNT]);
+
+// The position along a tensor's dimension `d`, which may be grouped.
+void wt_emit_position(wt_emitter *e, const wt_parameter *tensor, int d, const char *at);
 
 // The condition under which a value is used. Returns false, and prints nothing, if it always is.
 bool wt_emit_use(wt_emitter *e, const wt_use *use, const char *before, const char *after);
 
+// types.c
+
+// The C++ type that holds an element, or for a packed type several.
+const char *wt_storage_name(wt_type type);
+
+// Brings in what converts from and to a type. A type in bytes is then a struct with its name.
+void wt_emit_type(wt_emitter *e, wt_type type);
+
+// What to print around a loaded element to get its value, and around a value to store it. An 8-bit
+// float is left as f32, to be narrowed a vector at a time.
+typedef struct {
+    char before[64], after[24];
+} wt_wrapper;
+
+wt_wrapper wt_decoder(wt_type type);
+wt_wrapper wt_encoder(wt_type from, wt_type to);
+void wt_include_encoder(wt_emitter *e, wt_type from, wt_type to);
+
+// The parts of the file, in order.
 void wt_emit_constants(wt_emitter *e);
 void wt_emit_arguments(wt_emitter *e);
+void wt_emit_formats(wt_emitter *e);
 void wt_emit_layouts(wt_emitter *e);
 void wt_emit_epilogue(wt_emitter *e);
+void wt_emit_reductions(wt_emitter *e);
+
+// Brings in the types of an operand's scales and zero points.
+void wt_include_scale_types(wt_emitter *e, const wt_source *source);
+
+// The members of an operand's struct that load and compute its scales.
+void wt_emit_scale_loads(wt_emitter *e, const wt_source *source);
+
+// The members of a format's struct that hold and apply them.
+void wt_emit_scale_types(wt_emitter *e, wt_side side);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "gen/gemm/cost.h"
 #include "gen/gemm/gemm.h"
+#include "gen/text.h"
 
 typedef struct {
     wt_pipeline pipeline;
@@ -41,6 +42,7 @@ static const int wave_grids[][WT_SIDES] = {{2, 2}, {2, 4}, {4, 2}, {1, 4}, {4, 1
                                            {1, 8}, {8, 1}, {1, 2}, {2, 1}, {1, 1}};
 static const int splits[] = {1, 2, 3, 4, 6, 8, 12, 16, 32};
 enum { MOST_STAGES_TRIED = 4 };
+enum { OFF = 1, ON };
 
 typedef struct {
     const wt_schedule *pinned;
@@ -70,7 +72,6 @@ static void offer(search *s, int split_k, bool stream_k) {
 }
 
 static void try_splits(search *s) {
-    enum { OFF = 1, ON };
     int split_k = pin(s, WT_SET_SPLIT_K), stream_k = pin(s, WT_SET_STREAM_K);
     if (stream_k == ON || split_k) {
         offer(s, wt_max(split_k, 1), stream_k == ON);
@@ -97,70 +98,109 @@ static bool is_cramped(const search *s) {
     return s->plan.registers > s->plan.target->vector_registers && !pin(s, WT_SET_TILE);
 }
 
+static void try_shape(search *s, wt_misfit misfit) {
+    if (misfit == WT_FITS && !is_cramped(s)) {
+        wt_gemm_pace(&s->plan, &wt_cost_models[s->plan.target->id]);
+        try_splits(s);
+    } else if (misfit != WT_FITS && is_nearer(s, misfit)) {
+        s->nearest = s->plan;
+        s->misfit = misfit;
+    }
+}
+
+// So that a plan's schedule need not mention it, a pinned tile is realigned only if it asks.
 static void try_stages(search *s) {
+    wt_tiling *tiling = &s->plan.tiling;
     int pinned = pin(s, WT_SET_STAGES);
     for (int stages = pinned ? pinned : 1; stages <= (pinned ? pinned : MOST_STAGES_TRIED);
          stages++) {
-        s->plan.tiling.stages = stages;
+        tiling->stages = stages;
+        tiling->realign = pin(s, WT_SET_REALIGN) == ON;
         wt_misfit misfit = wt_gemm_shape(&s->plan);
-        if (misfit == WT_FITS && is_cramped(s))
-            continue;
-        if (misfit == WT_FITS) {
-            wt_gemm_pace(&s->plan, &wt_cost_models[s->plan.target->id]);
-            try_splits(s);
-        } else if (is_nearer(s, misfit)) {
-            s->nearest = s->plan;
-            s->misfit = misfit;
-        }
-        if (misfit != WT_FITS && misfit != WT_TOO_MANY_REGISTERS)
+        try_shape(s, misfit);
+        if (misfit == WT_TOO_MUCH_LDS)
             return;
+        tiling->realign = !pin(s, WT_SET_REALIGN) && !pin(s, WT_SET_TILE);
+        if (tiling->realign && wt_gemm_shape(&s->plan) == WT_FITS)
+            try_shape(s, WT_FITS);
     }
+}
+
+static bool is_possible(const search *s, const wt_instruction *instruction) {
+    const wt_gemm *gemm = &s->plan.gemm;
+    bool needs_codes = wt_is_microscaled(gemm) || gemm->formats[WT_ROWS].staged == WT_E2M1 ||
+                       gemm->formats[WT_COLUMNS].staged == WT_E2M1;
+    return instruction->type == gemm->element && instruction->cycles[s->plan.target->id] &&
+           (!needs_codes || instruction->formats == WT_CODED_FORMATS);
 }
 
 static bool is_offered(const search *s, const wt_instruction *instruction) {
     const int *mfma = s->pinned->value[WT_SET_MFMA];
-    return instruction->type == s->plan.gemm.element && instruction->cycles[s->plan.target->id] &&
+    return is_possible(s, instruction) &&
            (!mfma[0] ||
             (mfma[0] == instruction->m && mfma[1] == instruction->n && mfma[2] == instruction->k));
 }
 
-// The first that the pinned depth has room for. Neither it nor k_pack depends on the sizes, so a
-// pinned tile sums in one order.
-static const wt_instruction *choose_instruction(const search *s) {
+// The first that the pinned depth and the groups have room for. Neither it nor k_pack depends on
+// the sizes, so a pinned tile sums in one order.
+static void choose_instruction(search *s) {
     int tile_k = s->pinned->value[WT_SET_TILE][2], k_pack = wt_max(pin(s, WT_SET_K_PACK), 1);
     const wt_instruction *first = NULL;
     for (const wt_instruction *row = wt_instructions; row < wt_instructions + wt_instruction_count;
          row++) {
-        if (is_offered(s, row) && (!tile_k || row->k * k_pack <= tile_k))
-            return row;
-        if (is_offered(s, row) && !first)
-            first = row;
+        if (!is_offered(s, row))
+            continue;
+        s->plan.tiling.instruction = row;
+        if ((!tile_k || row->k * k_pack <= tile_k) && k_pack <= wt_k_pack_within_groups(&s->plan))
+            return;
+        first = first ? first : row;
     }
-    return first;
+    s->plan.tiling.instruction = first;
 }
 
+// Of an element in memory.
+static int narrowest_bits(const wt_gemm *gemm) {
+    int bits = wt_min(wt_types[gemm->formats[WT_ROWS].stored].bits,
+                      wt_types[gemm->formats[WT_COLUMNS].stored].bits);
+    return wt_is_power_of_two(bits) ? bits : 8;
+}
+
+// A fragment fills a piece, or if it is streamed, the loads of both sides do. Folds are kept rare.
 static int choose_k_pack(const search *s) {
-    const wt_instruction *instruction = s->plan.tiling.instruction;
-    int tile_k = s->pinned->value[WT_SET_TILE][2];
-    int filling = WT_PIECE_BYTES / wt_element_bytes(&s->plan) /
-                  wt_operand_elements(instruction, s->plan.target);
+    enum { FOLDED_K = 128 };
+    const wt_plan *plan = &s->plan;
+    const wt_instruction *instruction = plan->tiling.instruction;
     if (pin(s, WT_SET_K_PACK))
         return pin(s, WT_SET_K_PACK);
-    return tile_k ? wt_min(filling, 1 << wt_log2(wt_max(1, tile_k / instruction->k))) : filling;
+    bool streaming = plan->tiling.pipeline == WT_STREAMING;
+    int bits = streaming ? narrowest_bits(&plan->gemm) : wt_types[plan->gemm.element].bits;
+    int k_pack = 8 * WT_PIECE_BYTES / bits / wt_operand_elements(instruction, plan->target);
+    if (plan->gemm.folds)
+        k_pack = wt_max(k_pack, FOLDED_K / instruction->k);
+    k_pack = wt_min(k_pack, wt_min(wt_most_k_pack(plan), wt_k_pack_within_groups(plan)));
+    int tile_k = s->pinned->value[WT_SET_TILE][2], waves = streaming ? plan->waves : 1;
+    if (tile_k)
+        k_pack = wt_min(k_pack, 1 << wt_log2(wt_max(1, tile_k / waves / instruction->k)));
+    return wt_max(k_pack, 1);
 }
 
 // A line of a tile is one to four cache lines long, for each wave if they stream.
 static void try_depths(search *s) {
-    enum { LEAST_BYTES = 128, MOST_BYTES = 512 };
+    enum { LEAST_BYTES = 128, MOST_BYTES = 512, MOST_K = 1024 };
+    const wt_gemm *gemm = &s->plan.gemm;
     wt_tiling *tiling = &s->plan.tiling;
+    s->plan.waves = tiling->waves[0] * tiling->waves[1];
+    tiling->k_pack = choose_k_pack(s);
     tiling->tile_k = s->pinned->value[WT_SET_TILE][2];
     if (tiling->tile_k) {
         try_stages(s);
         return;
     }
-    int waves = tiling->pipeline == WT_STREAMING ? tiling->waves[0] * tiling->waves[1] : 1;
-    for (int bytes = LEAST_BYTES; bytes <= MOST_BYTES; bytes *= 2) {
-        tiling->tile_k = bytes / wt_element_bytes(&s->plan) * wt_min(waves, WT_MAX_LANES);
+    int waves = tiling->pipeline == WT_STREAMING ? s->plan.waves : 1;
+    int widest = wt_max(wt_staged_bits(&gemm->formats[0]), wt_staged_bits(&gemm->formats[1]));
+    int most = wt_min(8 * MOST_BYTES / narrowest_bits(gemm), MOST_K);
+    for (int k = 8 * LEAST_BYTES / widest; k <= most; k *= 2) {
+        tiling->tile_k = k * wt_min(waves, WT_MAX_LANES);
         try_stages(s);
     }
 }
@@ -189,13 +229,23 @@ static void try_pinned_tile(search *s) {
             try_outline(s, (outline){pipeline, {0}, {wave_grids[i][0], wave_grids[i][1]}});
 }
 
+// Two dots have twice the sums, so their tile is halved where that leaves whole instructions.
+static void try_listed_tile(search *s, outline shape) {
+    wt_side side = s->plan.gemm.sources[WT_SIDES].side;
+    int least =
+        s->plan.tiling.instruction->m * (shape.pipeline == WT_STREAMING ? 1 : shape.waves[side]);
+    if (wt_dots(&s->plan.gemm) > 1 && shape.tile[side] % (2 * least) == 0)
+        shape.tile[side] /= 2;
+    try_outline(s, shape);
+}
+
 static void try_listed_tiles(search *s) {
     for (const outline *row = outlines; row < outlines + WT_COUNT_OF(outlines); row++) {
-        try_outline(s, *row);
+        try_listed_tile(s, *row);
         if (row->tile[0] != row->tile[1])
-            try_outline(s, (outline){row->pipeline,
-                                     {row->tile[1], row->tile[0]},
-                                     {row->waves[1], row->waves[0]}});
+            try_listed_tile(s, (outline){row->pipeline,
+                                         {row->tile[1], row->tile[0]},
+                                         {row->waves[1], row->waves[0]}});
     }
 }
 
@@ -205,9 +255,8 @@ static bool refuse_instruction(const wt_spec *spec, const search *s, wt_diagnost
     char shapes[160] = "";
     for (const wt_instruction *row = wt_instructions; row < wt_instructions + wt_instruction_count;
          row++)
-        if (row->type == s->plan.gemm.element && row->cycles[target->id])
-            snprintf(shapes + strlen(shapes), sizeof shapes - strlen(shapes), "%s%dx%dx%d",
-                     shapes[0] ? ", " : "", row->m, row->n, row->k);
+        if (is_possible(s, row))
+            wt_append(shapes, sizeof shapes, ", ", "%dx%dx%d", row->m, row->n, row->k);
     if (!shapes[0])
         return wt_refuse(
             diagnostic, spec->nodes[spec->dots[0].node].at,
@@ -221,18 +270,17 @@ static bool refuse_instruction(const wt_spec *spec, const search *s, wt_diagnost
 
 bool wt_gemm_candidates(const wt_spec *spec, const wt_target *target, const wt_schedule *pinned,
                         wt_visitor visit, void *context, wt_diagnostic *diagnostic) {
-    if (!wt_gemm_is_supported(spec, diagnostic))
-        return false;
     search s = {.pinned = pinned, .visit = visit, .context = context};
-    s.plan = (wt_plan){.target = target, .gemm = wt_gemm_of(spec)};
+    s.plan = (wt_plan){.target = target};
+    if (!wt_gemm_of(spec, target, &s.plan.gemm, diagnostic))
+        return false;
     wt_tiling *tiling = &s.plan.tiling;
     if (pin(&s, WT_SET_SPLIT_K) > 1 && pin(&s, WT_SET_STREAM_K) > 1)
         return wt_refuse(diagnostic, pinned->at[WT_SET_STREAM_K],
                          "stream_k and split_k are two ways to share k; keep one of them");
-    tiling->instruction = choose_instruction(&s);
+    choose_instruction(&s);
     if (!tiling->instruction)
         return refuse_instruction(spec, &s, diagnostic);
-    tiling->k_pack = choose_k_pack(&s);
     tiling->wave_order =
         pin(&s, WT_SET_WAVE_ORDER) == (int)s.plan.gemm.index[WT_ROWS] ? WT_ROWS : WT_COLUMNS;
     if (pin(&s, WT_SET_TILE))

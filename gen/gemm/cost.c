@@ -6,7 +6,11 @@ const wt_cost_model wt_cost_models[WT_TARGET_COUNT] = {
 #include "gen/gemm/cost_fitted.def"
 };
 
-static const double L1_BYTES_PER_CYCLE = 64, BY_ELEMENT_SLOWDOWN = 30;
+static const double L1_BYTES = 32768, L1_BYTES_PER_CYCLE = 64;
+static const double BY_ELEMENT_SLOWDOWN = 30, CACHE_LINE_BYTES = 128;
+
+// What a vector instruction takes, and the part of an MFMA's cycles in which one can issue.
+static const double VECTOR_CYCLES = 4, OPEN_PART = 0.75;
 
 static double larger(double x, double y) {
     return x > y ? x : y;
@@ -37,8 +41,39 @@ static int part_of(int first_half, int all, int half) {
     return half ? all - first_half : first_half;
 }
 
+// A wave's vector instructions in a k tile, to convert one side.
+static double converting_steps(const wt_plan *plan, wt_side side) {
+    enum { SCALE_LOAD_STEPS = 8 };
+    const wt_format *format = &plan->gemm.formats[side];
+    const wt_share *share = &plan->shares[side];
+    bool streaming = plan->tiling.pipeline == WT_STREAMING;
+    wt_scale_table table = wt_scale_table_of(plan, side);
+    double fragments = (double)share->fragments * plan->tiling.tile_k / wt_slice_k(&plan->tiling) /
+                       (streaming ? plan->waves : 1);
+    double widened = fragments * wt_fragment_k(plan) / 4;
+    double scales =
+        streaming ? fragments * wt_divide_up(table.per_fragment, table.lines) : table.passes;
+    return format->widen_steps * widened +
+           format->recode_steps * (streaming ? widened : share->loads * WT_PIECE_BYTES / 4.0) +
+           SCALE_LOAD_STEPS * format->scale_loads * scales;
+}
+
+// The cycles of a SIMD that a wave takes to multiply a k tile. Folds mostly hide behind the MFMAs.
+static double multiplying_cycles(const wt_plan *plan) {
+    const wt_gemm *gemm = &plan->gemm;
+    const wt_tiling *tiling = &plan->tiling;
+    int rows = plan->shares[WT_ROWS].fragments, columns = plan->shares[WT_COLUMNS].fragments;
+    double slices = (double)tiling->tile_k / wt_slice_k(tiling) /
+                    (tiling->pipeline == WT_STREAMING ? plan->waves : 1);
+    double mfma = tiling->k_pack * wt_mfma_cycles(plan), ones = gemm->shifted * rows * mfma;
+    bool by_column = wt_scale_table_of(plan, WT_COLUMNS).lines < plan->vector;
+    double fold = gemm->folds * (1.25 + by_column + gemm->shifted) * VECTOR_CYCLES *
+                  wt_result_sums(tiling->instruction, plan->target);
+    return slices * (ones + rows * columns * larger(mfma, fold + mfma * (1 - OPEN_PART)));
+}
+
 // Each product runs beside the other wave's move before it, and then beside this wave's next.
-static double ping_pong_cycles(const wt_plan *plan, const wt_cost_model *model, double matrix) {
+static double ping_pong_cycles(const wt_plan *plan, const wt_cost_model *model) {
     static const struct {
         int row_half, column_half;
         wt_side read_side;
@@ -46,44 +81,53 @@ static double ping_pong_cycles(const wt_plan *plan, const wt_cost_model *model, 
     } turns[] = {
         {0, 0, WT_ROWS, 0}, {0, 1, WT_COLUMNS, 1}, {1, 0, WT_ROWS, 1}, {1, 1, WT_COLUMNS, 0}};
     enum { TURNS = WT_COUNT_OF(turns) };
-    const wt_operand *rows = &plan->operands[WT_ROWS], *columns = &plan->operands[WT_COLUMNS];
+    const wt_share *rows = &plan->shares[WT_ROWS], *columns = &plan->shares[WT_COLUMNS];
     bool direct = plan->tiling.stages > 1;
-    double pieces = (double)plan->tiling.tile_k / wt_slice_k(&plan->tiling) *
-                    wt_fragment_bytes(plan) / WT_PIECE_BYTES;
-    double products[TURNS], moves[TURNS], cycles = 0;
+    double products[TURNS], moves[TURNS], cycles = 0, multiplying = multiplying_cycles(plan);
     for (int i = 0; i < TURNS; i++) {
         int before = (i + TURNS - 1) % TURNS;
-        const wt_operand *read = &plan->operands[turns[i].read_side];
-        const wt_operand *refilled = &plan->operands[turns[before].read_side];
-        products[i] = matrix / 2 / (rows->fragments * columns->fragments) *
+        wt_side side = turns[i].read_side;
+        const wt_share *read = &plan->shares[side];
+        const wt_share *refilled = &plan->shares[turns[before].read_side];
+        double fragments = part_of(read->half_fragments, read->fragments, turns[i].read_half);
+        double reads = (double)plan->tiling.tile_k / wt_slice_k(&plan->tiling) *
+                       wt_fragment_k(plan) * plan->operands[side].bits / (8 * WT_PIECE_BYTES);
+        products[i] = multiplying / (rows->fragments * columns->fragments) *
                       part_of(rows->half_fragments, rows->fragments, turns[i].row_half) *
                       part_of(columns->half_fragments, columns->fragments, turns[i].column_half);
-        moves[i] = (direct ? model->turn_1 : model->turn_0) +
-                   model->turn_read * pieces *
-                       part_of(read->half_fragments, read->fragments, turns[i].read_half) +
-                   (direct ? model->turn_load_1 : model->turn_load_0) * refilled->loads_per_pass *
-                       part_of(refilled->half_passes, refilled->passes, turns[before].read_half);
+        moves[i] =
+            (direct ? model->turn_1 : model->turn_0) + model->turn_read * reads * fragments +
+            (direct ? model->turn_load_1 : model->turn_load_0) *
+                part_of(refilled->half_loads, refilled->loads, turns[before].read_half) +
+            converting_steps(plan, side) * fragments / read->fragments * VECTOR_CYCLES / OPEN_PART;
     }
     for (int i = 0; i < TURNS; i++)
         cycles += larger(products[i], moves[i]) + larger(products[i], moves[(i + 1) % TURNS]);
     return cycles;
 }
 
+// Of one line of a side, for each k.
+static double stored_bytes(const wt_gemm *gemm, wt_side side) {
+    return wt_types[gemm->formats[side].stored].bits / 8.0 * (1 + wt_is_paired(gemm, side));
+}
+
 static double loaded_bytes(const wt_plan *plan) {
     const wt_tiling *tiling = &plan->tiling;
     if (tiling->pipeline != WT_STREAMING)
         return plan->buffer_bytes;
-    return (double)(tiling->tile[0] + tiling->tile[1]) * tiling->tile_k * wt_element_bytes(plan);
+    return tiling->tile_k * (tiling->tile[WT_ROWS] * stored_bytes(&plan->gemm, WT_ROWS) +
+                             tiling->tile[WT_COLUMNS] * stored_bytes(&plan->gemm, WT_COLUMNS));
 }
 
 static double lds_cycles(const wt_plan *plan, const wt_cost_model *model) {
     const wt_tiling *tiling = &plan->tiling;
     if (tiling->pipeline == WT_STREAMING)
         return 0;
-    int lines = (plan->operands[WT_ROWS].fragments + plan->operands[WT_COLUMNS].fragments) *
-                tiling->instruction->m;
-    double read_bytes = (double)plan->waves * lines * tiling->tile_k * wt_element_bytes(plan);
-    return read_bytes / (4 * plan->target->lds[WT_LDS_READ_16]->banks) +
+    double bits = 0;
+    for (int side = 0; side < WT_SIDES; side++)
+        bits += plan->shares[side].fragments * tiling->instruction->m * plan->operands[side].bits;
+    return plan->waves * bits / 8 * tiling->tile_k /
+               (4 * plan->target->lds[WT_LDS_READ_16]->banks) +
            loaded_bytes(plan) / 1024 *
                (tiling->stages > 1 ? model->lds_write_1 : model->lds_write_0);
 }
@@ -93,28 +137,32 @@ void wt_gemm_pace(wt_plan *plan, const wt_cost_model *model) {
     const wt_instruction *mfma = tiling->instruction;
     bool direct = tiling->stages > 1;
     double simds = plan->target->simds_per_cu, area = (double)tiling->tile[0] * tiling->tile[1];
-    double matrix = area * tiling->tile_k / (mfma->m * mfma->n * mfma->k) *
-                    mfma->cycles[plan->target->id] / simds;
-    double lds = lds_cycles(plan, model), bytes = loaded_bytes(plan);
-    double crowding = round_up(plan->waves / simds) * simds / plan->waves;
+    double accumulators = wt_dots(&plan->gemm) * area / (mfma->m * mfma->n);
+    double matrix = accumulators * tiling->tile_k / mfma->k * wt_mfma_cycles(plan) / simds;
+    double multiplying = multiplying_cycles(plan), lds = lds_cycles(plan, model);
+    double converting =
+        VECTOR_CYCLES * (converting_steps(plan, WT_ROWS) + converting_steps(plan, WT_COLUMNS));
+    double bytes = loaded_bytes(plan), hidden = smaller(converting, multiplying * OPEN_PART);
     double steps =
         area / plan->target->wave_size / simds * (plan->gemm.epilogue_steps + model->store_steps);
-    double alone = matrix * crowding, start = model->start, flight = model->flight_streaming;
+    double alone = round_up(plan->waves / simds) * (multiplying + converting);
+    double start = model->start, flight = model->flight_streaming;
     if (tiling->pipeline == WT_PING_PONG) {
-        alone = ping_pong_cycles(plan, model, matrix);
-        flight = model->flight_ping_pong * tiling->stages;
+        alone = ping_pong_cycles(plan, model);
+        flight = model->flight_ping_pong * (tiling->stages - tiling->realign);
     } else if (tiling->pipeline == WT_INTERLEAVE) {
         alone += direct ? model->stall_1 + model->stall_lds_1 * lds
                         : model->stall_0 + model->stall_lds_0 * lds;
-        flight = direct ? model->flight_1 * (tiling->stages - 0.5) : model->flight_0;
+        flight = direct ? model->flight_1 * (tiling->stages - 1) : model->flight_0;
     } else {
         alone += model->stall_load * bytes / (plan->threads * WT_PIECE_BYTES);
-        start += model->reduction * plan->waves * area / (mfma->m * mfma->n);
+        start += model->reduction * plan->waves * accumulators;
     }
     double memory_units = overlap(lds, bytes / L1_BYTES_PER_CYCLE, model->cu_friction);
+    double vector_units = plan->waves / simds * (multiplying + converting - hidden);
     plan->pace = (wt_pace){
         .power = matrix * (mfma->m > 16 ? model->wide_mfma : 1),
-        .busy = overlap(matrix, memory_units, model->cu_friction),
+        .busy = overlap(vector_units, memory_units, model->cu_friction),
         .alone = alone,
         .tiles_in_flight = flight,
         .start = start,
@@ -130,7 +178,8 @@ typedef struct {
     double cus, chip;     // the CUs in use, and what part of the chip's bandwidth they have
     double down, across;  // tiles of one matrix
     double rows, columns; // of a tile, that lie inside the output on average
-    double line_bytes;    // of a k tile, likewise
+    double row_bytes, column_bytes; // that each side has in a k tile, likewise
+    double cached_bytes;            // of the cache lines that both lie in
     double latency;
 } launch;
 
@@ -138,8 +187,12 @@ typedef struct {
 static double round_cycles(const launch *at, double together, double k_tiles, double exposed) {
     const wt_cost_model *model = at->model;
     const wt_pace *pace = &at->plan->pace;
-    double bytes = together * (at->rows + at->columns) * at->line_bytes;
-    double waiting = at->latency * larger(1 / pace->tiles_in_flight, bytes / model->flight_bytes);
+    double bytes = together * at->cached_bytes;
+    // A pipeline that drains needs whole trips to memory for a tile.
+    double trips = 1 + model->extra_trips * (round_up(at->cached_bytes / L1_BYTES) - 1);
+    double waiting = at->latency * larger((at->plan->tiling.pipeline == WT_INTERLEAVE ? trips : 1) /
+                                              pace->tiles_in_flight,
+                                          bytes / model->flight_bytes);
     double working = together > 1 ? overlap(together * pace->busy, pace->alone, model->cu_friction)
                                   : larger(pace->busy, pace->alone);
     double filling = at->latency * larger(1, bytes / model->flight_bytes);
@@ -169,31 +222,59 @@ static double traffic_cycles(const launch *at, double workgroups, double k_tiles
     double dies = larger(1, at->chip * plan->target->dies);
     double together = larger(1, smaller(workgroups, at->cus * plan->occupancy) / dies);
     double high = smaller(smaller(at->down, together), larger(plan->band, together / at->across));
-    double wide = smaller(at->across, together / high), bytes = k_tiles * at->line_bytes / at->chip;
-    return larger(bytes * (at->rows + at->columns) / at->model->l2_rate,
-                  bytes * (at->rows / wide + at->columns / high) / at->model->fabric_rate);
+    double wide = smaller(at->across, together / high), steps = k_tiles / at->chip;
+    return larger(steps * at->cached_bytes / at->model->l2_rate,
+                  steps * (at->row_bytes / wide + at->column_bytes / high) /
+                      at->model->fabric_rate);
 }
 
 static double finish_cycles(const launch *at, double tiles, double slots) {
     const wt_cost_model *model = at->model;
+    const wt_gemm *gemm = &at->plan->gemm;
     if (tiles == 0)
         return 0;
-    double bytes =
-        at->rows * at->columns *
-        (slots * wt_type_bytes(at->plan->gemm.sum) + tiles * wt_type_bytes(at->plan->gemm.output));
-    return model->finish + model->finish_slots * slots / tiles +
+    double bytes = at->rows * at->columns *
+                   (slots * wt_dots(gemm) * wt_type_bytes(gemm->sum) + tiles * gemm->output_bytes);
+    // One that reduces has a workgroup for each tile, which takes the slots one by one.
+    double by_tile = gemm->tiled_reductions == 0
+                         ? 0
+                         : at->plan->pace.epilogue + slots / tiles * at->latency +
+                               bytes / smaller(tiles, at->cus) / L1_BYTES_PER_CYCLE;
+    return model->finish + by_tile + model->finish_slots * slots / tiles +
            model->finish_groups * tiles * wt_finish_parts(at->plan) / at->cus +
            bytes / (at->chip * model->fabric_rate);
 }
 
-// Loads straight to LDS need rows that start on 4 bytes. The strides are taken to be dense.
+// An operand's stride is taken to be dense. Only its low bits count.
+static int stride_bytes(const wt_gemm *gemm, const wt_source *source,
+                        const int64_t sizes[WT_INDEX_COUNT]) {
+    int elements = (int)(sizes[source->along_k ? WT_K : gemm->index[source->side]] % 1024);
+    return wt_divide_up(elements * wt_types[gemm->formats[source->side].stored].bits, 8);
+}
+
+// Loads straight to LDS need rows that start on 4 bytes.
 static bool goes_by_element(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT]) {
-    for (int side = 0; side < WT_SIDES && plan->tiling.stages > 1; side++) {
-        int64_t stride = sizes[plan->gemm.along_k[side] ? WT_K : plan->gemm.index[side]];
-        if (stride % 4 * wt_element_bytes(plan) % 4 != 0)
+    for (int i = 0; i < plan->gemm.operand_count && plan->tiling.stages > 1; i++)
+        if (stride_bytes(&plan->gemm, &plan->gemm.sources[i], sizes) % 4 != 0)
             return true;
-    }
     return false;
+}
+
+// A line of a k tile fetches whole cache lines, and more of them unless it starts on one.
+static double cached_bytes(const wt_plan *plan, wt_side side, const int64_t sizes[WT_INDEX_COUNT],
+                           double k) {
+    const wt_gemm *gemm = &plan->gemm;
+    const wt_format *format = &gemm->formats[side];
+    double bytes = k * wt_types[format->stored].bits / 8, scales = 0;
+    int grain =
+        wt_lowest_bit(stride_bytes(gemm, &gemm->sources[side], sizes) | (int)CACHE_LINE_BYTES);
+    if (plan->tiling.realign && grain >= WT_PIECE_BYTES)
+        grain = (int)CACHE_LINE_BYTES;
+    if (gemm->sources[side].along_k)
+        bytes += CACHE_LINE_BYTES - smaller(grain, bytes);
+    if (format->scales_along_k && plan->tiling.pipeline != WT_STREAMING)
+        scales = CACHE_LINE_BYTES / format->group_lines;
+    return (bytes + scales) * (1 + wt_is_paired(gemm, side));
 }
 
 double wt_gemm_cost(const wt_plan *plan, const wt_cost_model *model,
@@ -203,21 +284,25 @@ double wt_gemm_cost(const wt_plan *plan, const wt_cost_model *model,
     double batch = larger((double)sizes[WT_BATCH], 1), k = larger((double)sizes[WT_K], 1);
     double rows = larger((double)sizes[gemm->index[WT_ROWS]], 1);
     double columns = larger((double)sizes[gemm->index[WT_COLUMNS]], 1);
-    double k_tiles = round_up(k / tiling->tile_k), k_bytes = k * wt_element_bytes(plan);
+    double k_tiles = round_up(k / tiling->tile_k), depth = k / k_tiles;
+    double row_bytes = stored_bytes(gemm, WT_ROWS), column_bytes = stored_bytes(gemm, WT_COLUMNS);
     launch at = {.plan = plan,
                  .model = model,
                  .cus = cus,
                  .chip = smaller(1, (double)cus / plan->target->default_cus),
                  .down = round_up(rows / tiling->tile[WT_ROWS]),
-                 .across = round_up(columns / tiling->tile[WT_COLUMNS]),
-                 .line_bytes = k_bytes / k_tiles};
+                 .across = round_up(columns / tiling->tile[WT_COLUMNS])};
     at.rows = rows / at.down;
     at.columns = columns / at.across;
-    double cold = (rows + columns) / (rows * at.across + columns * at.down);
+    at.row_bytes = at.rows * depth * row_bytes;
+    at.column_bytes = at.columns * depth * column_bytes;
+    at.cached_bytes = at.rows * cached_bytes(plan, WT_ROWS, sizes, depth) +
+                      at.columns * cached_bytes(plan, WT_COLUMNS, sizes, depth);
+    double operands = k * (rows * row_bytes + columns * column_bytes);
+    double cold = operands / (k_tiles * at.down * at.across * (at.row_bytes + at.column_bytes));
     at.latency = model->near_latency + model->far_latency * smaller(1, model->coldness * cold);
 
-    double tiles = batch * at.down * at.across,
-           stored = wt_type_bytes(gemm->output) + gemm->input_bytes;
+    double tiles = batch * at.down * at.across, stored = gemm->output_bytes + gemm->input_bytes;
     double whole = tiles, workers = 0, share = 0, slots = 0;
     if (tiling->stream_k) {
         double places = at.cus * plan->occupancy;
@@ -231,21 +316,20 @@ double wt_gemm_cost(const wt_plan *plan, const wt_cost_model *model,
         share = round_up(k_tiles / tiling->split_k);
         slots = workers = tiles * tiling->split_k;
     }
-    double partial = wt_type_bytes(gemm->sum) * slots / larger(workers, 1);
+    double partial = wt_dots(gemm) * wt_type_bytes(gemm->sum) * slots / larger(workers, 1);
     double on_cus =
         phase_cycles(&at, whole, k_tiles, stored) + phase_cycles(&at, workers, share, partial);
     if (slots > workers) // some workers start twice
         on_cus += plan->pace.start + at.latency + plan->pace.epilogue;
-    double memory = batch * ((rows + columns) * k_bytes + rows * columns * stored) /
-                    (at.chip * model->memory_rate);
+    double memory = batch * (operands + rows * columns * stored) / (at.chip * model->memory_rate);
     double on_chip = larger(memory, traffic_cycles(&at, whole + workers, tiles * k_tiles));
     double cycles = overlap(on_cus, on_chip + plan->pace.start + at.latency, model->chip_friction);
     double at_limit = model->power_busy * tiles * k_tiles * plan->pace.power / at.cus +
                       model->power_idle * cycles;
     cycles = larger(cycles, at_limit) * (goes_by_element(plan, sizes) ? BY_ELEMENT_SLOWDOWN : 1);
-    // A plan with a workspace loses a tie, since its caller has to provide one.
+    // The simpler plan wins a tie.
     return model->launch + cycles + finish_cycles(&at, tiles - whole, slots) +
-           wt_plan_uses_workspace(plan);
+           wt_plan_shares_k(plan) + tiling->realign;
 }
 
 double wt_plan_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {

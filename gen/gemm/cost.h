@@ -41,6 +41,7 @@
     X(reduction, 60)  /* and at the end, for each wave and fragment */                             \
     X(flight_0, 0.8)  /* interleave: the part of its tiles ahead that are under way */             \
     X(flight_1, 0.7)                                                                               \
+    X(extra_trips, 0.7) /* the part that counts, of each trip that a tile needs past its first */  \
     X(flight_ping_pong, 0.9)                                                                       \
     X(flight_streaming, 0.9)                                                                       \
     X(flight_bytes, 32768) /* the most that a CU can have under way */                             \

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 
 #include "gen/gemm/gemm.h"
+#include "gen/text.h"
 
 const char *const wt_pipeline_names[] = {
     [WT_INTERLEAVE] = "interleave", [WT_PING_PONG] = "ping_pong", [WT_STREAMING] = "streaming"};
@@ -21,6 +22,7 @@ wt_schedule wt_plan_schedule(const wt_plan *plan) {
                              [WT_SET_PIPELINE] = {(int)tiling->pipeline},
                              [WT_SET_STREAM_K] = {1 + tiling->stream_k},
                              [WT_SET_STAGES] = {tiling->stages},
+                             [WT_SET_REALIGN] = {tiling->realign ? 2 : 0},
                          }};
 }
 
@@ -50,6 +52,27 @@ static const char *path_of(const wt_plan *plan, const wt_operand *operand) {
     return direct ? "straight to LDS" : "through registers to LDS";
 }
 
+// Says nothing of an operand that the matrix unit takes as it is stored.
+static bool say_conversion(wt_fact *fact, const char *name, const wt_gemm *gemm, wt_side side) {
+    static const char *const scalings[] = {[WT_DEQUANTISED] = "scaled as it is widened",
+                                           [WT_FOLDED] = "scaled in the sums of each group",
+                                           [WT_MICROSCALED] = "scaled by the instruction"};
+    const wt_format *format = &gemm->formats[side];
+    *fact = (wt_fact){.name = name};
+    if (wt_is_recoded(format))
+        wt_append(fact->value, sizeof fact->value, "", "%s to bytes of %s as it is loaded",
+                  wt_types[format->stored].name, wt_types[format->staged].name);
+    if (format->widened)
+        wt_append(fact->value, sizeof fact->value, ", ", "widened to %s",
+                  wt_types[gemm->element].name);
+    if (format->scaling)
+        wt_append(fact->value, sizeof fact->value, ", ", "%s", scalings[format->scaling]);
+    if (format->recode_steps + format->widen_steps > 0)
+        wt_append(fact->value, sizeof fact->value, "; ", "about %d instructions for 4 elements",
+                  format->recode_steps + format->widen_steps);
+    return fact->value[0];
+}
+
 int wt_plan_facts(const wt_plan *plan, wt_fact facts[WT_MAX_FACTS]) {
     const wt_tiling *tiling = &plan->tiling;
     wt_schedule schedule = wt_plan_schedule(plan);
@@ -65,12 +88,20 @@ int wt_plan_facts(const wt_plan *plan, wt_fact facts[WT_MAX_FACTS]) {
     count(fact++, "k_pack", tiling->k_pack);
     say(fact++, "wave_order", "%s", wt_index_names[plan->gemm.index[tiling->wave_order]]);
     count(fact++, "stages", tiling->stages);
+    say(fact++, "realign", "%s", tiling->realign ? "on" : "off");
     count(fact++, "split_k", tiling->split_k);
     say(fact++, "stream_k", "%s", tiling->stream_k ? "on" : "off");
     say(fact++, "first_operand", "%s", path_of(plan, x));
     say(fact++, "second_operand", "%s", path_of(plan, y));
-    count(fact++, "lds_read_ways", wt_max(x->read_ways, y->read_ways));
-    count(fact++, "lds_write_ways", wt_max(x->write_ways, y->write_ways));
+    fact += say_conversion(fact, "first_conversion", &plan->gemm, x->side);
+    fact += say_conversion(fact, "second_conversion", &plan->gemm, y->side);
+    int read_ways = 1, write_ways = 1;
+    for (int i = 0; i < plan->gemm.operand_count; i++) {
+        read_ways = wt_max(read_ways, plan->operands[i].read_ways);
+        write_ways = wt_max(write_ways, plan->operands[i].write_ways);
+    }
+    count(fact++, "lds_read_ways", read_ways);
+    count(fact++, "lds_write_ways", write_ways);
     count(fact++, "store_bytes", plan->vector * wt_type_bytes(plan->gemm.output));
     return (int)(fact - facts);
 }

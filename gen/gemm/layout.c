@@ -6,9 +6,8 @@ enum { TRANSPOSING_LANES = 16 };
 // The column operand is the instruction's first, so a lane's sums lie along its lines. Those lines
 // may be dealt in any order, and this order makes each `vector` sums of a lane neighbours.
 // Returns the line that each of the instruction's m stands for.
-static wt_bit_map deal_columns(wt_plan *plan) {
+static wt_bit_map deal_columns(const wt_plan *plan, wt_operand *columns) {
     const wt_instruction *instruction = plan->tiling.instruction;
-    wt_operand *columns = &plan->operands[WT_COLUMNS];
     int edge_bits = wt_log2(instruction->n), vector_bits = wt_log2(plan->vector);
     int lane_bits = wt_log2(plan->target->wave_size) - edge_bits;
     int sum_bits = wt_log2(wt_result_sums(instruction, plan->target));
@@ -26,16 +25,22 @@ static wt_bit_map deal_columns(wt_plan *plan) {
     return line_of_m;
 }
 
-// The line of the instruction, and the k, whose address a lane gives to a read.
-static wt_place_map reader_of(const wt_plan *plan, const wt_operand *operand) {
-    int element = wt_element_bytes(plan), edge_bits = wt_log2(plan->tiling.instruction->m);
-    wt_place_map reader = {0};
-    wt_bits_move(&reader.line, 0, 0, edge_bits);
-    wt_bits_move(&reader.k, edge_bits, wt_log2(wt_fragment_bytes(plan) / element),
+// The line of the instruction, and the first k, that a lane holds.
+static wt_place_map holder_of(const wt_plan *plan, const wt_operand *operand) {
+    int edge_bits = wt_log2(plan->tiling.instruction->m);
+    wt_place_map holder = {0};
+    wt_bits_move(&holder.line, 0, 0, edge_bits);
+    wt_bits_move(&holder.k, edge_bits, wt_log2(operand->run_k),
                  wt_log2(plan->target->wave_size) - edge_bits);
+    return holder;
+}
+
+// Those whose address it gives to a read.
+static wt_place_map reader_of(const wt_operand *operand) {
+    wt_place_map reader = operand->holder;
     if (operand->staging == WT_TRANSPOSED_READS) {
         // Each lane names several lines of one k, and its group trades them for one line each.
-        int named_bits = wt_log2(operand->read_bytes / element);
+        int named_bits = wt_log2(8 * operand->read_bytes / operand->bits);
         int line_bits = wt_log2(TRANSPOSING_LANES) - named_bits;
         wt_bits_move(&reader.line, 0, named_bits, line_bits);
         wt_bits_move(&reader.k, line_bits, 0, named_bits);
@@ -47,7 +52,7 @@ static wt_place_map reader_of(const wt_plan *plan, const wt_operand *operand) {
 
 // Neighbouring threads take blocks that are neighbours in memory.
 static wt_place_map block_of(const wt_plan *plan, const wt_operand *operand) {
-    int line_bits = wt_log2(WT_PIECE_BYTES / wt_element_bytes(plan));
+    int line_bits = wt_log2(8 * WT_PIECE_BYTES / operand->bits);
     int k_bits = wt_log2(operand->loads_per_pass);
     int across_bits = wt_log2(operand->panel_lines) - line_bits;
     wt_place_map block = {0};
@@ -58,10 +63,11 @@ static wt_place_map block_of(const wt_plan *plan, const wt_operand *operand) {
 
 // Before the swizzle.
 static int lds_offset(const wt_plan *plan, const wt_operand *operand, int line, int k) {
-    int element = wt_element_bytes(plan), panel = operand->panel_lines;
+    int panel = operand->panel_lines;
     if (operand->staging == WT_TRANSPOSED_READS)
-        return ((line / panel * plan->tiling.tile_k + k) * panel + line % panel) * element;
-    return (line * plan->tiling.tile_k + k) * element;
+        return ((line / panel * plan->tiling.tile_k + k) * panel + line % panel) * operand->bits /
+               8;
+    return (line * plan->tiling.tile_k + k) * operand->bits / 8;
 }
 
 static wt_access read_access(const wt_plan *plan, const wt_operand *operand) {
@@ -74,7 +80,7 @@ static wt_access read_access(const wt_plan *plan, const wt_operand *operand) {
 }
 
 static wt_access write_access(const wt_plan *plan, const wt_operand *operand) {
-    int bytes = operand->loads_per_pass * wt_element_bytes(plan);
+    int bytes = operand->loads_per_pass * operand->bits / 8;
     wt_access write = {.phases = plan->target->lds[WT_LDS_WRITE_4 + wt_log2(bytes / 4)],
                        .bytes = bytes};
     for (int lane = 0; lane < plan->target->wave_size; lane++) {
@@ -91,7 +97,7 @@ static wt_access write_access(const wt_plan *plan, const wt_operand *operand) {
 static void find_swizzled_bits(const wt_plan *plan, wt_operand *operand) {
     int row_bytes = wt_lds_row_bytes(plan, operand);
     int touched = wt_bits_sources(&operand->swizzle) | wt_bits_targets(&operand->swizzle);
-    int rows = touched / row_bytes, in_row = touched % row_bytes / wt_element_bytes(plan);
+    int rows = touched / row_bytes, in_row = touched % row_bytes * 8 / operand->bits;
     bool by_panel = operand->staging == WT_TRANSPOSED_READS;
     operand->swizzled_line = by_panel ? in_row : rows;
     operand->swizzled_k = by_panel ? rows : in_row;
@@ -114,11 +120,14 @@ static void solve_swizzle(const wt_plan *plan, wt_operand *operand) {
 }
 
 void wt_gemm_lay_out(wt_plan *plan) {
-    for (wt_operand *operand = plan->operands; operand < plan->operands + WT_SIDES; operand++) {
-        operand->reader = reader_of(plan, operand);
+    for (int i = 0; i < plan->gemm.operand_count; i++) {
+        wt_operand *operand = &plan->operands[i];
+        operand->holder = holder_of(plan, operand);
+        operand->reader = reader_of(operand);
         operand->read_ways = operand->write_ways = 1;
-        if (operand == &plan->operands[WT_COLUMNS]) {
-            wt_bit_map line_of_m = deal_columns(plan);
+        if (operand->side == WT_COLUMNS) {
+            wt_bit_map line_of_m = deal_columns(plan, operand);
+            operand->holder.line = wt_bits_then(&operand->holder.line, &line_of_m);
             operand->reader.line = wt_bits_then(&operand->reader.line, &line_of_m);
         }
         if (plan->tiling.pipeline != WT_STREAMING)

@@ -20,10 +20,19 @@ static bool refuse_stages(const wt_plan *plan, wt_location at, wt_diagnostic *di
                          plan->target->name);
     if (plan->tiling.stages > 8)
         return wt_refuse(diagnostic, at, "stages=%d is too many; use 1 to 8", plan->tiling.stages);
+    for (int i = 0; i < plan->gemm.operand_count; i++) {
+        const wt_format *format = &plan->gemm.formats[plan->gemm.sources[i].side];
+        if (wt_is_recoded(format) || plan->operands[i].staging == WT_TRANSPOSED_WRITES)
+            return wt_refuse(diagnostic, at,
+                             "an operand of %s %s in registers, which more stages bypass; use "
+                             "stages=1",
+                             wt_types[format->stored].name,
+                             wt_is_recoded(format) ? "is recoded"
+                                                   : "that is not contiguous in k is turned");
+    }
     return wt_refuse(diagnostic, at,
-                     "an operand of %s that is not contiguous in k is turned in registers, which "
-                     "more stages bypass; use stages=1",
-                     wt_types[plan->gemm.element].name);
+                     "scales reach LDS a tile late, so interleave cannot take them with stages=2; "
+                     "use stages=1 or stages=3");
 }
 
 static bool refuse_waves(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {
@@ -36,15 +45,17 @@ static bool refuse_waves(const wt_plan *plan, wt_location at, wt_diagnostic *dia
                      plan->waves, plan->target->name, plan->target->max_waves_per_workgroup);
 }
 
-static bool refuse_k_pack(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {
-    int per_piece = WT_PIECE_BYTES * plan->tiling.k_pack / wt_fragment_bytes(plan);
-    if (plan->tiling.pipeline == WT_STREAMING)
+static bool refuse_groups(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {
+    const wt_instruction *mfma = plan->tiling.instruction;
+    int most = wt_k_pack_within_groups(plan);
+    if (most == 0)
         return wt_refuse(diagnostic, at,
-                         "the streaming pipeline loads 16 bytes a lane, so it needs k_pack=%d",
-                         per_piece);
+                         "mfma=%dx%dx%d would sum across the scales' groups along k; use one with "
+                         "a smaller k, or leave it to the planner",
+                         mfma->m, mfma->n, mfma->k);
     return wt_refuse(diagnostic, at,
-                     "k_pack=%d does not suit this instruction; use a power of two up to %d",
-                     plan->tiling.k_pack, 4 * per_piece);
+                     "k_pack=%d would span the scales' groups along k; use at most %d",
+                     plan->tiling.k_pack, most);
 }
 
 static bool refuse_tile_k(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {
@@ -54,13 +65,14 @@ static bool refuse_tile_k(const wt_plan *plan, wt_location at, wt_diagnostic *di
                          "streaming waves share the tile's k, so their number must be a power of "
                          "two, not %d",
                          plan->waves);
+    int bits = wt_min(plan->operands[WT_ROWS].bits, plan->operands[WT_COLUMNS].bits);
     int least = wt_slice_k(tiling) * (tiling->pipeline == WT_STREAMING ? plan->waves : 1);
     return wt_refuse(diagnostic, at,
                      "the tile's k is %d; with mfma=%dx%dx%d and k_pack=%d it must be a power of "
                      "two, and at least %d",
                      tiling->tile_k, tiling->instruction->m, tiling->instruction->n,
                      tiling->instruction->k, tiling->k_pack,
-                     wt_max(least, WT_PIECE_BYTES / wt_element_bytes(plan)));
+                     wt_max(least, 8 * WT_PIECE_BYTES / bits));
 }
 
 bool wt_gemm_refuse(const wt_plan *plan, wt_misfit misfit, const wt_schedule *pinned,
@@ -77,7 +89,18 @@ bool wt_gemm_refuse(const wt_plan *plan, wt_misfit misfit, const wt_schedule *pi
     case WT_BAD_WAVES:
         return refuse_waves(plan, blame(pinned, WT_SET_WAVES), diagnostic);
     case WT_BAD_K_PACK:
-        return refuse_k_pack(plan, blame(pinned, WT_SET_K_PACK), diagnostic);
+        return wt_refuse(
+            diagnostic, blame(pinned, WT_SET_K_PACK),
+            "k_pack=%d does not suit this instruction and pipeline; use a power of two "
+            "from %d up to %d",
+            tiling->k_pack, wt_least_k_pack(plan), wt_most_k_pack(plan));
+    case WT_SPANS_GROUPS:
+        return refuse_groups(plan, blame(pinned, WT_SET_K_PACK), diagnostic);
+    case WT_CANNOT_REALIGN:
+        return wt_refuse(diagnostic, blame(pinned, WT_SET_REALIGN),
+                         "realign needs pipeline=ping_pong with stages=2, k as the last index of "
+                         "the operands, lines of 128 bytes or more in a tile, and no scales; use "
+                         "realign=off");
     case WT_BAD_TILE_K:
         return refuse_tile_k(plan, at_tile, diagnostic);
     case WT_BAD_TILE:

@@ -1,58 +1,121 @@
-// From a tiling to counts and resources: fragments, passes, LDS, registers and occupancy.
+// From a tiling to counts and resources: fragments, passes, LDS and occupancy.
 #include "gen/gemm/gemm.h"
 
 enum {
     REGISTER_BYTES = 4,
     CACHE_LINE_BYTES = 128,
+    BANK_ROW_BYTES = 256,
     TRANSPOSED_READ_BYTES = 8,
     LEAST_VECTOR = 4,
     MAX_STAGES = 8,
-    MAX_FRAGMENT_BYTES = 64,
     MAX_PLANNED_WAVES_PER_SIMD = 4,
 };
+
+// What can be
+
+// A fragment is whole registers in LDS. If it is streamed, it is whole loads too.
+int wt_least_k_pack(const wt_plan *plan) {
+    int elements = 1;
+    for (const wt_format *format = plan->gemm.formats; format < plan->gemm.formats + WT_SIDES;
+         format++) {
+        int bits = wt_types[format->stored].bits;
+        elements = wt_max(elements, 8 * REGISTER_BYTES / wt_staged_bits(format));
+        if (plan->tiling.pipeline == WT_STREAMING)
+            elements = wt_max(elements, wt_is_power_of_two(bits) ? 16 / bits : 16);
+    }
+    return wt_max(1, elements / wt_operand_elements(plan->tiling.instruction, plan->target));
+}
+
+int wt_most_k_pack(const wt_plan *plan) {
+    if (wt_is_microscaled(&plan->gemm))
+        return 1;
+    return 8 * WT_MAX_FRAGMENT_BYTES / wt_types[plan->gemm.element].bits /
+           wt_operand_elements(plan->tiling.instruction, plan->target);
+}
+
+// A lane dequantises its own k, and a fold takes those of all lanes.
+int wt_k_pack_within_groups(const wt_plan *plan) {
+    const wt_instruction *instruction = plan->tiling.instruction;
+    int most = WT_MAX_GROUP;
+    for (const wt_format *format = plan->gemm.formats; format < plan->gemm.formats + WT_SIDES;
+         format++) {
+        if (format->scaling == WT_DEQUANTISED)
+            most = wt_min(most, format->group_k / wt_operand_elements(instruction, plan->target));
+        if (format->scaling == WT_FOLDED)
+            most = wt_min(most, format->group_k / instruction->k);
+    }
+    return most;
+}
+
+static bool allows_stages(const wt_plan *plan) {
+    const wt_tiling *tiling = &plan->tiling;
+    bool direct = plan->target->direct_to_lds && tiling->pipeline != WT_STREAMING;
+    for (int i = 0; i < plan->gemm.operand_count; i++)
+        direct &= !wt_is_recoded(&plan->gemm.formats[plan->operands[i].side]) &&
+                  plan->operands[i].staging != WT_TRANSPOSED_WRITES;
+    return tiling->stages <= (direct ? MAX_STAGES : 1) &&
+           !(tiling->stages == 2 && tiling->pipeline == WT_INTERLEAVE &&
+             wt_has_scales(&plan->gemm));
+}
 
 static wt_misfit check_choices(const wt_plan *plan) {
     const wt_tiling *tiling = &plan->tiling;
     bool streaming = tiling->pipeline == WT_STREAMING;
-    if (tiling->stages > (plan->target->direct_to_lds && !streaming ? MAX_STAGES : 1))
+    int line_bits =
+        tiling->tile_k * wt_min(plan->operands[WT_ROWS].bits, plan->operands[WT_COLUMNS].bits);
+    if (!allows_stages(plan))
         return WT_BAD_STAGES;
     if (plan->waves > plan->target->max_waves_per_workgroup ||
         (tiling->pipeline == WT_PING_PONG && plan->waves != 2 * plan->target->simds_per_cu))
         return WT_BAD_WAVES;
-    if (!wt_is_power_of_two(tiling->k_pack) || wt_fragment_bytes(plan) > MAX_FRAGMENT_BYTES ||
-        (streaming && wt_fragment_bytes(plan) != WT_PIECE_BYTES))
+    if (!wt_is_power_of_two(tiling->k_pack) || tiling->k_pack < wt_least_k_pack(plan) ||
+        tiling->k_pack > wt_most_k_pack(plan))
         return WT_BAD_K_PACK;
+    if (tiling->k_pack > wt_k_pack_within_groups(plan))
+        return WT_SPANS_GROUPS;
     if (!wt_is_power_of_two(tiling->tile_k) ||
         tiling->tile_k % (wt_slice_k(tiling) * (streaming ? plan->waves : 1)) != 0 ||
-        tiling->tile_k * wt_element_bytes(plan) < WT_PIECE_BYTES)
+        line_bits < 8 * WT_PIECE_BYTES)
         return WT_BAD_TILE_K;
     for (int side = 0; side < WT_SIDES; side++)
         if (tiling->tile[side] % (wt_waves_along(tiling, side) * tiling->instruction->m) != 0)
             return WT_BAD_TILE;
-    if (streaming && !(plan->gemm.along_k[WT_ROWS] && plan->gemm.along_k[WT_COLUMNS]))
+    if (streaming && !wt_all_along_k(&plan->gemm))
         return WT_CANNOT_STREAM;
+    if (tiling->realign &&
+        (tiling->pipeline != WT_PING_PONG || tiling->stages != 2 || !wt_all_along_k(&plan->gemm) ||
+         wt_has_scales(&plan->gemm) || line_bits < 8 * CACHE_LINE_BYTES))
+        return WT_CANNOT_REALIGN;
     return WT_FITS;
 }
 
-static wt_staging staging_of(const wt_plan *plan, wt_side side) {
-    if (plan->gemm.along_k[side])
-        return WT_AS_IS;
-    return plan->target->transposing_reads && wt_element_bytes(plan) <= 2 &&
-                   wt_fragment_bytes(plan) >= TRANSPOSED_READ_BYTES
-               ? WT_TRANSPOSED_READS
-               : WT_TRANSPOSED_WRITES;
+// Operands
+
+static void choose_path(const wt_plan *plan, const wt_source *source, wt_operand *operand) {
+    bool coded = plan->tiling.instruction->formats == WT_CODED_FORMATS;
+    operand->side = source->side;
+    operand->bits = wt_staged_bits(&plan->gemm.formats[source->side]);
+    operand->run_k = coded ? 8 * WT_PIECE_BYTES / operand->bits : wt_fragment_k(plan);
+    operand->read_bytes = wt_min(operand->run_k * operand->bits / 8, WT_PIECE_BYTES);
+    operand->staging = source->along_k ? WT_AS_IS : WT_TRANSPOSED_WRITES;
+    if (!source->along_k && plan->target->transposing_reads && operand->bits <= 16 &&
+        operand->read_bytes >= TRANSPOSED_READ_BYTES) {
+        operand->staging = WT_TRANSPOSED_READS;
+        operand->read_bytes = TRANSPOSED_READ_BYTES;
+    }
 }
 
 // Cuts `lines` lines into panels and passes.
 static void shape_staging(const wt_plan *plan, wt_operand *operand, int lines, int first_half) {
-    int element = wt_element_bytes(plan), line_bytes = plan->tiling.tile_k * element;
+    int line_bytes = plan->tiling.tile_k * operand->bits / 8;
     int pass_bytes = plan->threads * WT_PIECE_BYTES;
-    operand->panel_lines = wt_min(wt_lowest_bit(lines | first_half), CACHE_LINE_BYTES / element);
+    operand->panel_lines =
+        wt_min(wt_lowest_bit(lines | first_half), 8 * CACHE_LINE_BYTES / operand->bits);
     operand->loads_per_pass = 1;
     if (operand->staging == WT_TRANSPOSED_WRITES) {
         // The deepest block that leaves no thread idle, since it makes the widest writes.
-        int loads = WT_PIECE_BYTES / element;
-        while (loads * element > REGISTER_BYTES && loads > 1 &&
+        int loads = 8 * WT_PIECE_BYTES / operand->bits;
+        while (loads * operand->bits > 8 * REGISTER_BYTES && loads > 1 &&
                wt_lowest_bit(lines | first_half) * line_bytes % (loads * pass_bytes) != 0)
             loads /= 2;
         operand->loads_per_pass = loads;
@@ -67,16 +130,15 @@ static void shape_staging(const wt_plan *plan, wt_operand *operand, int lines, i
         operand->lds_bytes = wt_round_up(operand->lds_bytes, operand->panel_lines * line_bytes);
 }
 
-static bool shape_operand(wt_plan *plan, wt_side side, int group_lines) {
-    wt_operand *operand = &plan->operands[side];
-    int lines = plan->tiling.tile[side], edge = plan->tiling.instruction->m;
-    int waves = wt_waves_along(&plan->tiling, side), turn = waves * group_lines;
+static bool shape_operand(const wt_plan *plan, wt_operand *operand, int group_lines) {
+    int lines = plan->tiling.tile[operand->side], edge = plan->tiling.instruction->m;
+    int waves = wt_waves_along(&plan->tiling, operand->side), turn = waves * group_lines;
     operand->group_lines = group_lines;
     operand->fragments = lines / (waves * edge);
     operand->half_fragments = 0;
     if (lines % turn != 0)
         return false;
-    if (plan->tiling.pipeline != WT_PING_PONG) {
+    if (plan->tiling.pipeline != WT_PING_PONG || wt_is_paired(&plan->gemm, operand->side)) {
         shape_staging(plan, operand, lines, 0);
         return true;
     }
@@ -92,77 +154,75 @@ static bool shape_operand(wt_plan *plan, wt_side side, int group_lines) {
     return false;
 }
 
+// The operands of a pair are its halves.
+static bool shape_side(wt_plan *plan, wt_side side, int group_lines) {
+    wt_operand *first = &plan->operands[side], *second = &plan->operands[WT_SIDES];
+    if (!shape_operand(plan, first, group_lines))
+        return false;
+    int loads = first->passes * first->loads_per_pass;
+    plan->shares[side] = (wt_share){first->fragments, loads, first->half_fragments,
+                                    first->half_passes * first->loads_per_pass};
+    if (wt_is_paired(&plan->gemm, side) && shape_operand(plan, second, group_lines))
+        plan->shares[side] =
+            (wt_share){2 * first->fragments, loads + second->passes * second->loads_per_pass,
+                       first->fragments, loads};
+    return true;
+}
+
 // Prefers vectors that fill a 16-byte store. That spreads a wave's columns, which would make
 // transposing reads conflict.
 static bool shape_columns(wt_plan *plan) {
     int edge = plan->tiling.instruction->m, lanes_per_row = plan->target->wave_size / edge;
     int widest = wt_max(LEAST_VECTOR, WT_PIECE_BYTES / wt_type_bytes(plan->gemm.output));
-    if (plan->operands[WT_COLUMNS].staging == WT_TRANSPOSED_READS)
-        widest = LEAST_VECTOR;
+    for (int i = 0; i < plan->gemm.operand_count; i++)
+        if (plan->operands[i].side == WT_COLUMNS &&
+            plan->operands[i].staging == WT_TRANSPOSED_READS)
+            widest = LEAST_VECTOR;
     for (plan->vector = widest; plan->vector >= LEAST_VECTOR; plan->vector /= 2)
-        if (shape_operand(plan, WT_COLUMNS, wt_max(edge, plan->vector * lanes_per_row)))
+        if (shape_side(plan, WT_COLUMNS, wt_max(edge, plan->vector * lanes_per_row)))
             return true;
     return false;
 }
 
-static int sum_registers(const wt_plan *plan) {
-    return plan->operands[WT_ROWS].fragments * plan->operands[WT_COLUMNS].fragments *
-           wt_result_sums(plan->tiling.instruction, plan->target) * wt_type_bytes(plan->gemm.sum) /
-           REGISTER_BYTES;
+wt_scale_table wt_scale_table_of(const wt_plan *plan, wt_side side) {
+    const wt_format *format = &plan->gemm.formats[side];
+    if (!format->scaling)
+        return (wt_scale_table){.lines = 1, .k = 1};
+    bool counts = wt_counts_depth(&plan->gemm);
+    int fields = format->has_scale + format->has_zero + format->has_offset + (counts && !side);
+    bool by_sum = format->scaling == WT_FOLDED && side == WT_COLUMNS;
+    wt_scale_table table = {
+        .lines = wt_min(format->group_lines, plan->operands[side].group_lines),
+        .k = counts ? wt_slice_k(&plan->tiling) : wt_min(format->group_k, plan->tiling.tile_k),
+        .entry_bytes = wt_type_bytes(format->scale_type) * (fields == 3 ? 4 : fields),
+        .per_fragment = by_sum ? wt_result_sums(plan->tiling.instruction, plan->target) : 1,
+    };
+    table.passes = wt_divide_up(
+        plan->tiling.tile[side] / table.lines * (plan->tiling.tile_k / table.k), plan->threads);
+    return table;
 }
 
+// The whole
+
 static void place_in_lds(wt_plan *plan) {
-    wt_operand *rows = &plan->operands[WT_ROWS], *columns = &plan->operands[WT_COLUMNS];
-    columns->lds_start = rows->lds_bytes;
-    plan->buffer_bytes = rows->lds_bytes + columns->lds_bytes;
+    const wt_gemm *gemm = &plan->gemm;
+    int used = 0;
+    for (wt_operand *operand = plan->operands; operand < plan->operands + gemm->operand_count;
+         operand++) {
+        wt_scale_table table = wt_scale_table_of(plan, operand->side);
+        operand->lds_start = used;
+        operand->scales_start = used + operand->lds_bytes;
+        used = wt_round_up(operand->scales_start + table.passes * plan->threads * table.entry_bytes,
+                           BANK_ROW_BYTES);
+    }
+    plan->buffer_bytes = used;
     int main_loop = plan->tiling.stages * plan->buffer_bytes;
     if (plan->tiling.pipeline == WT_STREAMING)
         main_loop =
-            (plan->threads - plan->target->wave_size) * sum_registers(plan) * REGISTER_BYTES;
-    int cut_vectors = plan->tiling.tile[WT_ROWS] * plan->vector * wt_type_bytes(plan->gemm.sum);
+            (plan->threads - plan->target->wave_size) * wt_sum_registers(plan) * REGISTER_BYTES;
+    int cut_vectors = (wt_dots(gemm) + gemm->tiled_reductions) * plan->tiling.tile[WT_ROWS] *
+                      plan->vector * wt_type_bytes(gemm->sum);
     plan->lds_bytes = wt_max(main_loop, cut_vectors);
-}
-
-// All that the main loop keeps beside the sums.
-static int working_registers(const wt_plan *plan) {
-    enum { ADDRESSES = 16, TRANSPOSING_ADDRESSES = 8 };
-    const wt_tiling *tiling = &plan->tiling;
-    const wt_operand *rows = &plan->operands[WT_ROWS], *columns = &plan->operands[WT_COLUMNS];
-    int slices = tiling->tile_k / wt_slice_k(tiling), both = rows->fragments + columns->fragments;
-    int per_fragment = wt_fragment_bytes(plan) / REGISTER_BYTES;
-    if (tiling->pipeline == WT_STREAMING)
-        return both * (slices / plan->waves * per_fragment + 2) + ADDRESSES;
-
-    int larger_half = wt_max(rows->half_fragments, rows->fragments - rows->half_fragments);
-    int fragments =
-        tiling->pipeline == WT_PING_PONG ? slices * (larger_half + columns->fragments) : 2 * both;
-    int registers = fragments * per_fragment + ADDRESSES;
-    for (const wt_operand *operand = rows; operand <= columns; operand++) {
-        registers += operand->passes + (operand->staging == WT_AS_IS ? 0 : TRANSPOSING_ADDRESSES);
-        if (tiling->stages == 1)
-            registers +=
-                operand->passes * operand->loads_per_pass * WT_PIECE_BYTES / REGISTER_BYTES;
-    }
-    return registers;
-}
-
-int wt_gemm_register_limit(const wt_plan *plan) {
-    const wt_target *target = plan->target;
-    int file = target->split_registers ? target->registers / 2 : target->registers;
-    int share = file / wt_divide_up(plan->waves, target->simds_per_cu);
-    return share - share % target->register_granule;
-}
-
-// Sums that do not fit beside the rest go to a file that only the matrix unit uses, all of them.
-static bool count_registers(wt_plan *plan) {
-    int sums = sum_registers(plan), working = working_registers(plan);
-    int larger = wt_max(sums, working);
-    plan->registers = plan->target->split_registers ? larger : sums + working;
-    if (larger > plan->target->vector_registers)
-        plan->registers = wt_max(plan->registers, plan->target->split_registers
-                                                      ? larger
-                                                      : larger + plan->target->vector_registers);
-    return plan->registers <= wt_gemm_register_limit(plan);
 }
 
 static void shape_epilogue(wt_plan *plan) {
@@ -178,7 +238,11 @@ static void shape_epilogue(wt_plan *plan) {
 // The workgroups that share an L2 read least when their tiles make a square.
 static int band_of(const wt_plan *plan) {
     int together = plan->target->default_cus / plan->target->dies * plan->occupancy, band = 1;
-    while (2 * band * band * plan->tiling.tile[WT_ROWS] < together * plan->tiling.tile[WT_COLUMNS])
+    int bits[WT_SIDES];
+    for (int side = 0; side < WT_SIDES; side++)
+        bits[side] = plan->tiling.tile[side] * wt_types[plan->gemm.formats[side].stored].bits *
+                     (1 + wt_is_paired(&plan->gemm, side));
+    while (2 * band * band * bits[WT_ROWS] < together * bits[WT_COLUMNS])
         band *= 2;
     return band;
 }
@@ -186,25 +250,18 @@ static int band_of(const wt_plan *plan) {
 wt_misfit wt_gemm_shape(wt_plan *plan) {
     const wt_target *target = plan->target;
     plan->waves = plan->tiling.waves[WT_ROWS] * plan->tiling.waves[WT_COLUMNS];
+    for (int i = 0; i < plan->gemm.operand_count; i++)
+        choose_path(plan, &plan->gemm.sources[i], &plan->operands[i]);
     wt_misfit misfit = check_choices(plan);
     if (misfit)
         return misfit;
     plan->threads = plan->waves * target->wave_size;
-    for (int side = 0; side < WT_SIDES; side++) {
-        wt_operand *operand = &plan->operands[side];
-        operand->staging = staging_of(plan, side);
-        if (operand->staging == WT_TRANSPOSED_WRITES && plan->tiling.stages > 1)
-            return WT_BAD_STAGES;
-        operand->read_bytes = operand->staging == WT_TRANSPOSED_READS
-                                  ? TRANSPOSED_READ_BYTES
-                                  : wt_min(wt_fragment_bytes(plan), WT_PIECE_BYTES);
-    }
-    if (!shape_operand(plan, WT_ROWS, plan->tiling.instruction->m) || !shape_columns(plan))
+    if (!shape_side(plan, WT_ROWS, plan->tiling.instruction->m) || !shape_columns(plan))
         return WT_CANNOT_HALVE;
     place_in_lds(plan);
     if (plan->lds_bytes > target->lds_bytes)
         return WT_TOO_MUCH_LDS;
-    if (!count_registers(plan))
+    if (!wt_gemm_count_registers(plan))
         return WT_TOO_MANY_REGISTERS;
     int most = MAX_PLANNED_WAVES_PER_SIMD * target->simds_per_cu / plan->waves;
     plan->occupancy =

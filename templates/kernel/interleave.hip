@@ -4,12 +4,27 @@
 // Each wave reads the next slice of k and refills LDS between the MFMAs of the present slice.
 
 constexpr int SLICES = TILE_K / SLICE_K;
-constexpr int MFMAS = A::FRAGMENTS * B::FRAGMENTS * K_PACK; // of a slice
-constexpr int READS = A::FRAGMENTS + B::FRAGMENTS;          // of a slice
+constexpr int MFMAS = A::FRAGMENTS * B::FRAGMENTS * MULTIPLY_STEPS; // of a slice
+constexpr int READS = A::FRAGMENTS + B::FRAGMENTS;                  // of a slice
 constexpr int PASSES = A::PASSES + B::PASSES;
 
+struct StagedSlice {
+    StagedFragment<FormatA> a[A::FRAGMENTS];
+    StagedFragment<FormatB> b[B::FRAGMENTS];
+};
+
 struct Slice {
-    Fragment a[A::FRAGMENTS], b[B::FRAGMENTS];
+    Fragment<FormatA> a[A::FRAGMENTS];
+    Fragment<FormatB> b[B::FRAGMENTS];
+
+    WT_INLINE Slice(const StagedSlice &staged) {
+        WT_UNROLL
+        for (int i = 0; i < B::FRAGMENTS; i++)
+            b[i] = widen(staged.b[i]);
+        WT_UNROLL
+        for (int i = 0; i < A::FRAGMENTS; i++)
+            a[i] = widen(staged.a[i]);
+    }
 };
 
 // Issues a slice's MFMAs from FIRST up to END, with JOBS other jobs spread evenly before them.
@@ -34,13 +49,14 @@ WT_INLINE void multiply_between(Sums &sums, const Slice &slice, Job job) {
 }
 
 WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
-    const Reader<A> a_reader;
-    const Reader<B> b_reader;
-    const auto read = [&](Slice &into, int buffer, int slice, int i) {
+    const Reader<A> a_reader = {a};
+    const Reader<B> b_reader = {b};
+    StagedSlice next;
+    const auto read = [&](int buffer, int slice, int i) {
         if (i < B::FRAGMENTS)
-            into.b[i] = b_reader.read(buffer, i, slice);
+            next.b[i] = b_reader.read(buffer, i, slice);
         else
-            into.a[i - B::FRAGMENTS] = a_reader.read(buffer, i - B::FRAGMENTS, slice);
+            next.a[i - B::FRAGMENTS] = a_reader.read(buffer, i - B::FRAGMENTS, slice);
     };
     const auto refill = [&](int buffer, int pass) {
         if (pass < A::PASSES)
@@ -48,7 +64,7 @@ WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
         else
             b.refill(pass - A::PASSES, buffer);
         if (pass == PASSES - 1)
-            a.advance(), b.advance();
+            a.advance(buffer), b.advance(buffer);
     };
 
     a.fetch_lead();
@@ -57,22 +73,21 @@ WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
     for (int i = PASSES; i < TILES_AHEAD * PASSES; i++)
         refill(i / PASSES % BUFFERS * BUFFER_BYTES, i % PASSES);
     land_lead(a, b);
-    Slice now, next;
     WT_UNROLL
     for (int i = 0; i < READS; i++)
-        read(now, 0, 0, i);
+        read(0, 0, i);
 
     WT_ROLLED
-    for (int buffer = 0; a.remaining > -TILES_AHEAD;) {
+    for (int buffer = 0; a.tiles_to_load() > -TILES_AHEAD;) {
         WT_UNROLL
         for (int slice = 1; slice < SLICES; slice++) {
+            const Slice now = next;
             constexpr int reading = MFMAS * 3 / 4; // the rest hide the last read's latency
-            multiply_between<0, reading, READS>(sums, now,
-                                                [&](int i) { read(next, buffer, slice, i); });
+            multiply_between<0, reading, READS>(sums, now, [&](int i) { read(buffer, slice, i); });
             multiply_between<reading, MFMAS, 0>(sums, now, [](int) {});
-            now = next;
         }
         // The last slice is in registers, so this buffer is free. In a ring, the next one is full.
+        const Slice now = next;
         const int following = next_buffer(buffer);
         staging_barrier<(BUFFERS - 2) * TILE_LOADS>();
         if constexpr (DIRECT) {
@@ -80,16 +95,15 @@ WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
                 if (i < PASSES)
                     refill(buffer, i);
                 if (i < READS)
-                    read(next, following, 0, i);
+                    read(following, 0, i);
             });
         } else {
             constexpr int writing = MFMAS * 5 / 8;
             multiply_between<0, writing, PASSES>(sums, now, [&](int i) { refill(buffer, i); });
             barrier();
             multiply_between<writing, MFMAS, READS>(sums, now,
-                                                    [&](int i) { read(next, following, 0, i); });
+                                                    [&](int i) { read(following, 0, i); });
         }
-        now = next;
         buffer = following;
     }
     staging_barrier<0>();

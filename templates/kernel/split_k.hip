@@ -9,7 +9,7 @@ WT_INLINE void gemm(const Arguments &args) {
     const u32 index = gather_by_die(workgroup_index(), tiles * SPLIT_K);
     const u32 part = index / tiles, number = index % tiles;
     const Tile tile = find_tile(args, number);
-    const Sums sums = sum_tile(args, tile, span_of(args, part * share, share));
+    const Sums sums = sum_tile({args, tile, span_of(args, part * share, share)});
     store_partial_sums(args, tile, sums, number * SPLIT_K + part);
 }
 

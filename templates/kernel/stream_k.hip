@@ -18,7 +18,7 @@ WT_INLINE void gemm(const Arguments &args) {
     do {
         const u32 shared = step / steps, count = smaller(end, (shared + 1) * steps) - step;
         const Tile tile = find_tile(args, is_worker ? whole + shared : index);
-        const Sums sums = sum_tile(args, tile, span_of(args, step % steps, count));
+        const Sums sums = sum_tile({args, tile, span_of(args, step % steps, count)});
         if (is_worker)
             store_partial_sums(args, tile, sums, index + shared);
         else

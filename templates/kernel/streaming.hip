@@ -1,48 +1,20 @@
-#include "tile/fragment.hip"
+#include "tile/stream.hip"
 
 // For few rows, where nothing is read twice: fragments go from memory straight to registers. The
 // waves all sum the same tile, each over its own part of every k tile, and add up at the end.
 
-constexpr int WAVES = THREADS / WAVE_SIZE;
-constexpr int SLICES = TILE_K / WAVES / SLICE_K; // that a wave has in flight
-
-template <class Op>
-struct Stream {
-    const Source<Op> source;
-    const Place own;
-    Fragment fragments[SLICES][Op::FRAGMENTS];
-
-    // Loads one of the slices that start at k. Only `left` elements from there on exist.
-    WT_INLINE void load(int slice, i64 k, int left) {
-        const Window window = window_at(source.at(0, k), true);
-        const bool inside = slice * SLICE_K < left - own.k;
-        WT_UNROLL
-        for (int i = 0; i < Op::FRAGMENTS; i++) {
-            const u32 offset = source.offset({own.line + Op::fragment_line(i), own.k});
-            fragments[slice][i] = bits_as<Fragment>(
-                load_piece(window, inside ? offset : OUTSIDE, slice * SLICE_K * ELEMENT_BYTES));
-        }
-    }
-
-    WT_INLINE void load_by_element(i64 k, i64 depth) {
-        WT_UNROLL
-        for (int i = 0; i < Op::FRAGMENTS; i++) {
-            const int line = own.line + Op::fragment_line(i);
-            Vector<Element, PIECE_ELEMENTS> elements = {};
-            WT_ROLLED
-            for (int e = 0; e < PIECE_ELEMENTS && line < source.lines && k + own.k + e < depth; e++)
-                elements[e] = *source.at(line, k + own.k + e);
-            fragments[0][i] = bits_as<Fragment>(elements);
-        }
-    }
-};
-
-WT_INLINE void multiply_slice(Sums &sums, const Stream<A> &a, const Stream<B> &b, int slice) {
+template <class GetA, class GetB>
+WT_INLINE void multiply_slice(Sums &sums, GetA get_a, GetB get_b) {
+    Fragment<FormatA> a[A::FRAGMENTS];
     WT_UNROLL
-    for (int i = 0; i < K_PACK * A::FRAGMENTS * B::FRAGMENTS; i++) {
-        const int column = i % B::FRAGMENTS, row = i / B::FRAGMENTS % A::FRAGMENTS;
-        multiply(sums.of[row][column], a.fragments[slice][row], b.fragments[slice][column],
-                 i / (A::FRAGMENTS * B::FRAGMENTS));
+    for (int row = 0; row < A::FRAGMENTS; row++)
+        a[row] = get_a(row);
+    WT_UNROLL
+    for (int column = 0; column < B::FRAGMENTS; column++) {
+        const Fragment<FormatB> b = get_b(column);
+        WT_UNROLL
+        for (int i = 0; i < MULTIPLY_STEPS * A::FRAGMENTS; i++)
+            multiply(sums.of[i % A::FRAGMENTS][column], a[i % A::FRAGMENTS], b, i / A::FRAGMENTS);
     }
 }
 
@@ -65,22 +37,28 @@ WT_INLINE void add_up_waves(Sums &sums) {
     barrier();
 }
 
-WT_INLINE Sums sum_tile(const Arguments &args, const Tile &tile, Span span) {
-    const int wave = wave_index(), lane = lane_index();
-    Stream<A> a = {{A::matrix(args, tile.batch), tile.row, tile.rows, span.k}, A::reader(0, lane)};
-    Stream<B> b = {{B::matrix(args, tile.batch), tile.column, tile.columns, span.k},
-                   B::reader(0, lane)};
-    const bool by_window = a.source.fits_window() && b.source.fits_window();
-    const i64 whole = by_window ? span.depth & -PIECE_ELEMENTS : 0;
+WT_INLINE Sums sum_tile(const Work &work) {
+    const i64 depth = work.span.depth;
+    Sums sums = {};
+    if ((A::SCALED || B::SCALED) && depth == 0) // there is no scale to load
+        return sums;
+    Stream<A> a = work;
+    Stream<B> b = work;
+    const bool by_window = Source<A>(work).fits_window() && Source<B>(work).fits_window();
+    const bool cuts_a_load = depth & ((a.LOAD_K - 1) | (b.LOAD_K - 1));
+    const i64 whole = !by_window ? 0 : cuts_a_load ? depth & -SLICE_K : depth;
     const auto load = [&](int slice, i64 k) {
-        const int left = smaller<i64>(whole - k, TILE_K);
-        b.load(slice, k, left);
-        a.load(slice, k, left);
+        b.load(slice, k, whole);
+        a.load(slice, k, whole);
         pin();
     };
-    Sums sums = {};
+    const auto multiply_loaded = [&](int slice) {
+        multiply_slice(
+            sums, [&](int i) { return a.fragment(slice, i); },
+            [&](int i) { return b.fragment(slice, i); });
+    };
 
-    const int first = wave * SLICES * SLICE_K;
+    const int wave = wave_index(), first = wave * SLICES * SLICE_K;
     WT_UNROLL
     for (int slice = 0; slice < SLICES; slice++)
         load(slice, first);
@@ -88,21 +66,20 @@ WT_INLINE Sums sum_tile(const Arguments &args, const Tile &tile, Span span) {
     for (i64 k = first + TILE_K; k < whole; k += TILE_K) {
         WT_UNROLL
         for (int slice = 0; slice < SLICES; slice++) {
-            multiply_slice(sums, a, b, slice);
+            multiply_loaded(slice);
             load(slice, k);
         }
     }
     WT_UNROLL
     for (int slice = 0; slice < SLICES; slice++)
-        multiply_slice(sums, a, b, slice);
+        multiply_loaded(slice);
 
-    // What the last piece of k leaves over, or all of it if the operands do not fit a window.
+    // The slice that the end of k cuts a load of, or all if the operands do not fit a window.
     WT_ROLLED
-    for (i64 k = whole + wave * SLICE_K; k < span.depth; k += WAVES * SLICE_K) {
-        a.load_by_element(k, span.depth);
-        b.load_by_element(k, span.depth);
-        multiply_slice(sums, a, b, 0);
-    }
+    for (i64 k = whole + wave * SLICE_K; k < depth; k += WAVES * SLICE_K)
+        multiply_slice(
+            sums, [&](int i) { return a.fragment_by_element(k, i); },
+            [&](int i) { return b.fragment_by_element(k, i); });
     add_up_waves(sums);
     return sums;
 }

@@ -7,5 +7,5 @@ WT_INLINE void gemm(const Arguments &args) {
     if (workgroup_index() >= tiles)
         return;
     const Tile tile = find_tile(args, gather_by_die(workgroup_index(), tiles));
-    store_tile(args, tile, sum_tile(args, tile, {0, dot_depth(args)}));
+    store_tile(args, tile, sum_tile({args, tile, {0, dot_depth(args)}}));
 }

@@ -18,9 +18,13 @@ using f64 = double;
 template <class T, int N>
 using Vector = T __attribute__((ext_vector_type(N)));
 
-// The 16 bytes that a lane moves at once.
-using Piece = Vector<u32, 4>;
-constexpr int PIECE_BYTES = sizeof(Piece);
+// The registers that hold so many bytes.
+template <int BYTES>
+using Words = Vector<u32, (BYTES + 3) / 4>;
+
+// What a lane moves at once.
+constexpr int PIECE_BYTES = 16;
+using Piece = Words<PIECE_BYTES>;
 
 template <class To, class From>
 WT_INLINE To bits_as(From from) {

@@ -5,11 +5,11 @@ struct Place {
     int line, k;
 };
 
-// An operand in memory. The stride is that of the index which is not contiguous.
-template <class T>
+// An operand in memory.
 struct Matrix {
-    const T *start;
-    i64 stride;
+    const void *start;
+    i64 stride;          // in bytes, of the index that is not contiguous
+    bool is_read = true; // a scalar that is 0 may have made it needless
 };
 
 // How a tile enters LDS, and how its fragments leave.

@@ -1,22 +1,35 @@
 #include "tile/fragment.hip"
 #include "tile/lds.hip"
 
+// An operand with scales has its own version of this.
+template <class Op, bool SCALED = Op::SCALED>
+struct ScaleReader {
+    WT_INLINE typename Op::FragmentScales read(int buffer, int fragment, int slice) const {
+        return {};
+    }
+};
+
 template <class Op>
 struct Reader {
+    const Stager<Op> &stager;
     const Place own = Op::reader(wave_index(), lane_index());
+    const ScaleReader<Op> scales = {};
 
-    WT_INLINE Fragment read(int buffer, int fragment, int slice) const {
-        constexpr int words = Op::READ_BYTES / 4, reads = sizeof(Fragment) / Op::READ_BYTES;
-        Vector<u32, sizeof(Fragment) / 4> all;
+    WT_INLINE StagedFragment<typename Op::Format> read(int buffer, int fragment, int slice) const {
+        constexpr int words = Op::READ_BYTES / 4, elements = 8 * Op::READ_BYTES / Op::STAGED_BITS;
+        StagedFragment<typename Op::Format> staged;
         WT_UNROLL
-        for (int read = 0; read < reads; read++) {
-            const int k = slice * SLICE_K + read * Op::READ_BYTES / ELEMENT_BYTES;
-            char *from = lds_at<Op>(buffer, own, {Op::fragment_line(fragment), k});
-            const Vector<u32, words> some = read_words<words>(typename Op::Read{}, from);
+        for (int read = 0; read < FRAGMENT_K / elements; read++) {
+            const Place on = {Op::fragment_line(fragment),
+                              slice * SLICE_K + fragment_k<Op>(read * elements)};
+            const int holder = stager.buffer_of(buffer, {own.line + on.line, own.k + on.k});
+            const Vector<u32, words> some =
+                read_words<Op>(typename Op::Read{}, lds_at<Op>(holder, own, on));
             WT_UNROLL
             for (int word = 0; word < words; word++)
-                all[read * words + word] = some[word];
+                staged.words[read * words + word] = some[word];
         }
-        return bits_as<Fragment>(all);
+        staged.scales = scales.read(buffer, fragment, slice);
+        return staged;
     }
 };

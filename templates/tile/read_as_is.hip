@@ -1,4 +1,4 @@
-template <int WORDS>
-WT_INLINE Vector<u32, WORDS> read_words(AsIs, char *from) {
-    return *(Vector<u32, WORDS> *)from;
+template <class Op>
+WT_INLINE Words<Op::READ_BYTES> read_words(AsIs, char *from) {
+    return *(Words<Op::READ_BYTES> *)from;
 }

@@ -1,6 +1,6 @@
 #include "target/read_transposed.hip"
 
-template <int WORDS>
-WT_INLINE Vector<u32, WORDS> read_words(Transposed, char *from) {
-    return read_transposed<Element>(from);
+template <class Op>
+WT_INLINE Words<Op::READ_BYTES> read_words(Transposed, char *from) {
+    return read_transposed<typename Op::Element>(from);
 }

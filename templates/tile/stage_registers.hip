@@ -6,29 +6,33 @@ constexpr int TILES_AHEAD = 2;
 
 template <class Op>
 struct Stager : Feed<Op> {
+    static constexpr int ELEMENTS = Source<Op>::PIECE_ELEMENTS, BYTES = Source<Op>::bytes(ELEMENTS);
     using Feed<Op>::Feed;
-    Piece pieces[Op::PASSES][Op::LOADS_PER_PASS];
+    Words<BYTES> loaded[Op::PASSES][Op::LOADS_PER_PASS];
 
     // The loads of a pass are neighbours along k.
-    WT_INLINE u32 load_offset(int load) const {
-        return load * (u32)this->source.stride * ELEMENT_BYTES;
+    WT_INLINE void load(int pass, int i, Window window, u32 offset) {
+        loaded[pass][i] = load_bytes<BYTES>(window, offset, i * (u32)this->source.stride);
     }
 
     WT_INLINE void fetch_lead() {
         WT_UNROLL
         for (int pass = 0; pass < Op::PASSES; pass++) {
             WT_UNROLL
-            for (int load = 0; load < Op::LOADS_PER_PASS; load++)
-                pieces[pass][load] = load_piece(this->lead_window(), this->lead_offset(pass, load),
-                                                load_offset(load));
+            for (int i = 0; i < Op::LOADS_PER_PASS; i++)
+                load(pass, i, this->lead_window(), this->lead_offset(pass, i));
         }
     }
 
     WT_INLINE void refill(int pass, int buffer) {
-        write_pass<Op>(typename Op::Write{}, buffer, pass * THREADS, this->thread, pieces[pass]);
+        Piece pieces[Op::LOADS_PER_PASS];
         WT_UNROLL
-        for (int load = 0; load < Op::LOADS_PER_PASS; load++)
-            pieces[pass][load] = load_piece(this->window(), this->offsets[pass], load_offset(load));
+        for (int i = 0; i < Op::LOADS_PER_PASS; i++)
+            pieces[i] = Op::template recode<ELEMENTS>(loaded[pass][i]);
+        write_pass<Op>(typename Op::Write{}, buffer, pass * THREADS, this->thread, pieces);
+        WT_UNROLL
+        for (int i = 0; i < Op::LOADS_PER_PASS; i++)
+            load(pass, i, this->window(), this->offsets[pass]);
     }
 };
 

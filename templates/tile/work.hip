@@ -9,6 +9,14 @@ struct Span {
     i64 k, depth;
 };
 
+struct Work {
+    const Arguments &args;
+    Tile tile;
+    Span span;
+};
+
+constexpr int ACCUMULATOR_SUMS = sizeof(Accumulator) / sizeof(Sum);
+
 struct Sums {
     Accumulator of[A::FRAGMENTS][B::FRAGMENTS];
 };

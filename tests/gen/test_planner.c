@@ -41,7 +41,7 @@ static void expect_sound(const wt_plan *candidate, void *seen) {
     for (const wt_operand *operand = plan.operands; operand < plan.operands + WT_SIDES; operand++) {
         // A panel narrower than the banks leaves the swizzle too few bits to work with.
         bool narrow =
-            operand->staging != WT_AS_IS && operand->panel_lines * wt_element_bytes(&plan) < 128;
+            operand->staging != WT_AS_IS && operand->panel_lines * operand->bits < 8 * 128;
         if (!narrow && (operand->read_ways > 1 || operand->write_ways > 1))
             fail_msg("%s has %d-way reads and %d-way writes of %s", schedule_of(&plan),
                      operand->read_ways, operand->write_ways, wt_types[plan.gemm.element].name);
@@ -117,6 +117,21 @@ static void some_variant_needs_no_workspace(void **state) {
     assert_false(wt_plan_uses_workspace(&plans[1]));
 }
 
+static void decode_stays_fast_without_a_workspace(void **state) {
+    (void)state;
+    const int64_t sizes[WT_INDEX_COUNT] = {1, 1, 8192, 28672};
+    wt_plan plans[WT_MAX_VARIANTS], best;
+    wt_request request = request_for(WT_GFX942, "bf16", 0,
+                                     "hint m=1 n=8192 k=28672; schedule split_k=1 stream_k=off");
+    assert_true(wt_plan_best(&request, &best, &diagnostic));
+    request = request_for(WT_GFX942, "bf16", 0, "hint m=1..16384 n=8192 k=28672");
+    int cus = request.target->default_cus, fast = 0;
+    for (int i = wt_plan_variants(&request, plans, &diagnostic); i-- > 0;)
+        fast += !wt_plan_uses_workspace(&plans[i]) &&
+                wt_plan_cost(&plans[i], sizes, cus) <= 1.25 * wt_plan_cost(&best, sizes, cus);
+    assert_true(fast > 0);
+}
+
 static void extreme_hints_are_planned(void **state) {
     (void)state;
     static const char *const hints[] = {
@@ -182,6 +197,7 @@ int main(void) {
         cmocka_unit_test(rows_of_128_bytes_conflict_without_a_swizzle),
         cmocka_unit_test(a_plans_schedule_pins_it_whole),
         cmocka_unit_test(some_variant_needs_no_workspace),
+        cmocka_unit_test(decode_stays_fast_without_a_workspace),
         cmocka_unit_test(extreme_hints_are_planned),
         cmocka_unit_test(an_odd_k_avoids_direct_loads),
         cmocka_unit_test(refusals_give_the_cause_and_a_way_out),

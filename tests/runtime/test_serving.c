@@ -124,7 +124,7 @@ static void a_few_variants_serve_every_m_within_limits(void **state) {
     rig self;
     rig_open(&self, (wt_options){0}, "hint m=1..16384 n=1024 k=8192\n");
     assert_ok(wt_prepare(self.kernel, 0, NULL, &last_error));
-    assert_in_range(self.compiles, 2, 9);
+    assert_in_range(self.compiles, 2, 11);
     assert_string_not_equal(choice_for(&self, 1, (wt_problem){0}).name,
                             choice_for(&self, 16384, (wt_problem){0}).name);
     size_t bound = 0;
