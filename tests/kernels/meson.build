@@ -1,5 +1,15 @@
-trial = static_library('trial', 'trial.c', dependencies: [test_support_dep, harness_dep])
-foreach name : ['property', 'edges', 'epilogue', 'examples', 'main_loop', 'sharing']
+trial = static_library('trial', 'draw.c', 'trial.c', dependencies: [test_support_dep, harness_dep])
+foreach name : [
+  'codes',
+  'edges',
+  'epilogue',
+  'epilogue_property',
+  'examples',
+  'main_loop',
+  'property',
+  'quantised_property',
+  'sharing',
+]
   test(
     'kernels-' + name,
     executable(

@@ -86,6 +86,30 @@ static void the_seed_decides_the_inputs(void **state) {
     succeeds("cmp 1.st 2.st && ! cmp -s 1.st 3.st");
 }
 
+#define OPERANDS "-e 'in a f16[m,k]; in b f16[n,k]; let p = dot(a, b); "
+
+static void a_weak_check_says_so(void **state) {
+    (void)state;
+    const char *run = RUN OPERANDS "out d f32[m,n] = p; out big e4m3[m,n] = 1e9*(abs(p) + 1)\n"
+                                   "out wild f32[] = reduce_sum(1/(p - p))'" SMALL;
+    const char *text = succeeds("%s", run).out;
+    assert_contains(text, "this says little of big");
+    assert_contains(text, "wild was not checked: no element has a bound");
+    assert_null(strstr(text, "of d:"));
+    const json_t *result = json_of(succeeds("%s --json", run));
+    assert_string_equal(text_at(result, "checks.1.weak_outputs.0"), "big");
+    assert_string_equal(text_at(result, "checks.1.unchecked_outputs.0"), "wild");
+}
+
+static void the_wrong_one_of_several_outputs_is_named(void **state) {
+    (void)state;
+    const char *spec = OPERANDS "out d f32[m,n] = p; out e f32[m,n] = p + 12345.0'";
+    succeeds("wavetile gen %s --arch gfx942 | sed '/^\\/\\//!s/12345/12346/' >edited.hip", spec);
+    test_result result = fails("1551 of 1551 elements are wrong; the first, e[m=0,n=0]",
+                               RUN "%s --source edited.hip" SMALL, spec);
+    assert_null(strstr(result.err, "d["));
+}
+
 static void bad_requests_name_the_cause(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -126,6 +150,8 @@ int main(void) {
         cmocka_unit_test(progress_shows_on_a_terminal),
         cmocka_unit_test(tensors_may_lie_anywhere),
         cmocka_unit_test(the_seed_decides_the_inputs),
+        cmocka_unit_test(a_weak_check_says_so),
+        cmocka_unit_test(the_wrong_one_of_several_outputs_is_named),
         cmocka_unit_test(bad_requests_name_the_cause),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);

@@ -18,7 +18,8 @@ if not all(importlib.util.find_spec(name) for name in ("safetensors", "ml_dtypes
     sys.exit(77)
 
 import numpy as np
-from ml_dtypes import bfloat16
+from ml_dtypes import bfloat16, float8_e4m3fn, float8_e4m3fnuz, float8_e5m2fnuz
+from safetensors import deserialize
 from safetensors.numpy import load_file, save_file
 
 PROGRAM = Path(os.environ["WAVETILE_TEST_BUILD"], "tools/wavetile")
@@ -123,6 +124,53 @@ class TensorFiles(unittest.TestCase):
                 self.assert_refused(message, tensors, *GEMM, *options)
         self.inputs.write_bytes(self.inputs.read_bytes()[:-1])
         self.assert_refused("in.st: ", None, *GEMM)
+
+    def test_fp8_with_several_outputs_matches_numpy(self):
+        spec = (
+            "in a e4m3[m,k]; in b e5m2fnuz[n,k]; in s f32[]; let p = dot(a, b)\n"
+            "out d e4m3[m,n] = p*s; out e e4m3fnuz[n,m] = p\n"
+            "out amax f32[] = reduce_max(abs(p)); out db f32[n] = reduce_sum(b)"
+        )
+        a, b = self.integers(float8_e4m3fn, M, K), self.integers(float8_e5m2fnuz, N, K)
+        save_file({"a": a, "b": b.view(np.uint8), "s": np.array(8, np.float32)}, self.inputs)
+        done = self.start(["-e", spec])
+        self.assertEqual(done.returncode, 0, done.stderr)
+        p = a.astype(float) @ b.astype(float).T
+        expected = {
+            "d": ("F8_E4M3", np.clip(8 * p, -448, 448).astype(float8_e4m3fn)),
+            "e": ("U8", np.clip(p.T, -240, 240).astype(float8_e4m3fnuz)),
+            "amax": ("F32", np.array(abs(p).max(), np.float32)),
+            "db": ("F32", b.astype(np.float32).sum(axis=1)),
+        }
+        outputs = dict(deserialize(self.outputs.read_bytes()))
+        self.assertEqual(set(outputs), set(expected))
+        for name, (dtype, values) in expected.items():
+            stored = outputs[name]
+            self.assertEqual(stored["dtype"], dtype)
+            got = np.frombuffer(stored["data"], values.dtype).reshape(stored["shape"])
+            self.assert_same(got, values)
+
+    def test_packed_weights_from_a_second_file_match_numpy(self):
+        def packed(codes):
+            codes = np.pad(codes, ((0, 0), (0, codes.shape[1] % 2)), constant_values=15)
+            return (codes[:, ::2] | codes[:, 1::2] << 4).astype(np.uint8)
+
+        k = K - 1
+        a, s = self.integers(np.float16, M, k), self.integers(np.float16, N, 3)
+        w, z = self.random.integers(0, 16, (N, k)), self.random.integers(0, 16, (3, N))
+        layer = self.inputs.with_name("layer.st")
+        save_file({"w": packed(w), "z": packed(z), "s": s}, layer)
+        group = np.arange(k) // 32
+        expected = a.astype(float) @ ((w - z.T[:, group]) * s[:, group]).T
+        d = self.output({"a": a}, *W4A16, "--inputs", layer, "--stride", "w=49", "--offset", "z=1")
+        self.assert_same(d, expected.astype(np.float32))
+
+    def test_a_size_that_packing_leaves_open_is_the_largest(self):
+        spec = "in a u2[m,k]; in b u1[n,k]; out d i32[m,n] = dot(a, b)"
+        tensors = {"a": np.full((1, 3), 0x55, np.uint8), "b": np.full((1, 2), 0xFF, np.uint8)}
+        self.assertEqual(self.output(tensors, "-e", spec).item(), 12)
+        self.assertEqual(self.output(tensors, "-e", spec, "--size", "k=9").item(), 9)
+        self.assert_refused("but --size has k=8", tensors, "-e", spec, "--size", "k=8")
 
     def test_shapes_must_fit_the_packing_and_the_groups(self):
         a, w = self.integers(np.float16, M, K), np.zeros((N, K // 2), np.uint8)

@@ -1,0 +1,84 @@
+#include "tests/kernels/draw.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t state;
+
+void for_each_seed(int count, int count_if_long, void (*test)(int seed)) {
+    const char *given = getenv("WAVETILE_TEST_SEED");
+    int first = given ? (int)strtol(given, NULL, 10) : 0;
+    for (int seed = first; seed < first + (test_long() ? count_if_long : count); seed++) {
+        state = (uint64_t)seed * 0x9e3779b97f4a7c15ULL;
+        print_message("seed %d\n", seed);
+        test(seed);
+    }
+}
+
+int below(int count) {
+    state = state * 6364136223846793005ULL + 1442695040888963407ULL;
+    return (int)((state >> 33) % (uint64_t)count);
+}
+
+const char *random_dims(const char *x, const char *y, bool batched) {
+    if (below(2)) {
+        const char *first = y;
+        y = x;
+        x = first;
+    }
+    if (!batched)
+        return test_format("[%s,%s]", x, y);
+    return test_format(below(4) ? "[batch,%s,%s]" : "[%s,batch,%s]", x, y);
+}
+
+const char *random_small_schedule(int seed) {
+    const char *sharing[] = {"split_k=1", ONE_WORD("split_k=2", "split_k=5"), "stream_k=on"};
+    const char *shape = ONE_WORD("pipeline=interleave tile=32x64", "pipeline=interleave tile=64x96",
+                                 "pipeline=interleave tile=64x32", "pipeline=ping_pong tile=64x128",
+                                 "pipeline=streaming tile=16x32", "pipeline=streaming tile=32x16");
+    return test_format("schedule %sx%d %s", shape, 32 << below(6), sharing[seed % 3]);
+}
+
+bool is_planned(const wt_target *target, const char *text) {
+    wt_spec spec;
+    wt_plan plan;
+    wt_diagnostic diagnostic;
+    if (!wt_spec_parse(text, strlen(text), NULL, &spec, &diagnostic))
+        fail_msg("%s: %s", text, diagnostic.message);
+    bool planned = wt_plan_best(&(wt_request){.spec = &spec, .target = target}, &plan, &diagnostic);
+    wt_spec_free(&spec);
+    return planned;
+}
+
+int64_t random_size(int tile, int most_tiles) {
+    int whole = tile * (1 + below(most_tiles));
+    return ONE_OF(int, whole, whole + 1, whole - 1, 1 + below(whole), 1 + below(9),
+                  8 + below(whole) / 8 * 8);
+}
+
+static void place_randomly(int parameter) {
+    const wt_parameter *tensor = &the.kernel.spec->parameters[parameter];
+    const int64_t *sizes = the.problem.values.sizes;
+    harness_placement *placement = &the.problem.placements[parameter];
+    int grain = ONE_OF(int, 1, 4, 4, 16);
+    int64_t stride = (int64_t)ref_row_bytes(tensor, sizes) / wt_type_bytes(tensor->type);
+    placement->offset = grain * below(4);
+    placement->stride_count = wt_max(tensor->rank - 1, 0);
+    for (int d = tensor->rank - 2; d >= 0; d--) {
+        stride = (stride + grain - 1) / grain * grain + grain * below(3);
+        placement->strides[d] = tensor->role == WT_INPUT && below(12) == 0 ? 0 : stride;
+        stride *= ref_extent(tensor, sizes, d);
+    }
+}
+
+void start_random_problem(void) {
+    const wt_spec *spec = the.kernel.spec;
+    wt_schedule schedule = wt_plan_schedule(&the.kernel.plan);
+    const int *tile = schedule.value[WT_SET_TILE];
+    int64_t m = random_size(tile[0], 2), n = random_size(tile[1], 3);
+    int64_t k = below(16) ? random_size(tile[2], tile[2] > 256 ? 3 : 7) : 0;
+    trial_sizes(spec->indices >> WT_BATCH & 1 ? 1 + below(3) : 1, m, n, k);
+    for (int i = 0; i < spec->parameter_count; i++)
+        if (spec->parameters[i].role != WT_SCALAR && below(3))
+            place_randomly(i);
+}

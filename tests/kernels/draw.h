@@ -1,0 +1,31 @@
+// Seeded choices for the property tests. WAVETILE_TEST_SEED=N makes a test start from seed N.
+#ifndef WT_TESTS_KERNELS_DRAW_H
+#define WT_TESTS_KERNELS_DRAW_H
+
+#include "tests/kernels/trial.h"
+
+// Calls `test` with each of so many seeds, after seeding the choices with it.
+void for_each_seed(int count, int count_if_long, void (*test)(int seed));
+
+int below(int count);
+
+#define ONE_OF(type, ...)                                                                          \
+    ((type[]){__VA_ARGS__})[below(sizeof((type[]){__VA_ARGS__}) / sizeof(type))]
+#define ONE_WORD(...) ONE_OF(const char *, __VA_ARGS__)
+
+// "[x,y]" in either order, with batch before or between them if asked.
+const char *random_dims(const char *x, const char *y, bool batched);
+
+// A small tile, and the way of sharing out k that `seed` stands for. The planner may refuse it.
+const char *random_small_schedule(int seed);
+
+// Fails the test if the text does not parse.
+bool is_planned(const wt_target *target, const char *text);
+
+// Often at or beside a multiple of the tile.
+int64_t random_size(int tile, int most_tiles);
+
+// Starts a problem of a few of the loaded plan's tiles, with its tensors anywhere.
+void start_random_problem(void);
+
+#endif

@@ -1,0 +1,100 @@
+// Any pair of operand types, in any form, layout and grouping, with short last groups, is exact on
+// small integers and within its bounds on random values. Each seed is one kernel and a few
+// problems.
+#include "tests/kernels/draw.h"
+
+typedef struct {
+    const char *statements, *form;
+} operand;
+
+static bool batched;
+
+static const char *random_constant(const char *name, const char *line, bool is_scale) {
+    wt_type type = is_scale ? ONE_OF(wt_type, WT_F32, WT_F32, WT_F16, WT_BF16, WT_E8M0, WT_E4M3)
+                            : ONE_OF(wt_type, WT_U4, WT_U2, WT_I8, WT_F16, WT_F32);
+    if (below(8) == 0)
+        type = (wt_type)(WT_F32 + below(WT_TYPE_COUNT - WT_F32));
+    int group = ONE_OF(int, 16, 32, 32, 48, 64, 128, 128, 160);
+    const char *along_k = test_format("k/%d", type == WT_E8M0 ? wt_round_up(group, 32) : group);
+    const char *along_line = test_format("%s%s", line, ONE_WORD("", "", "", "/8", "/128", "/3"));
+    const char *dims = random_dims(along_line, along_k, batched && below(2));
+    if (below(6) == 0)
+        dims = test_format("[%s]", ONE_WORD(along_k, along_line));
+    return test_format("in %s %s%s\n", name, wt_types[type].name, dims);
+}
+
+static operand random_operand(const char *name, wt_type type, const char *line) {
+    const char *dims = below(2) ? test_format(batched ? "[batch,%s,k]" : "[%s,k]", line)
+                                : random_dims(line, "k", batched && below(2));
+    const char *scale = random_constant(test_format("%s_scale", name), line, true);
+    const char *zero = random_constant(test_format("%s_zero", name), line, false);
+    const char *second = random_constant(test_format("%s_second", name), line, true);
+    const char *form = ONE_WORD("%1$s", "%1$s*%1$s_scale", "%1$s*%1$s_scale", "%1$s*%1$s_scale",
+                                "%1$s - %1$s_zero", "(%1$s - %1$s_zero)*%1$s_scale",
+                                "%1$s*%1$s_scale - %1$s_zero", "(%1$s - 2)*%1$s_scale*%1$s_second");
+    if (wt_types[type].bits >= 16 ? below(4) : below(4) == 0)
+        form = "%1$s";
+    return (operand){
+        test_format("in %s %s%s\n%s%s%s", name, wt_types[type].name, dims, scale, zero, second),
+        test_format(form, name)};
+}
+
+// Seeds take the narrow types in turn, each on another target the next time.
+static const char *random_statements(int seed) {
+    wt_type types[2] = {(wt_type)(WT_I8 + seed % (WT_TYPE_COUNT - WT_I8))};
+    if (types[0] == WT_E8M0)
+        types[0] = ONE_OF(wt_type, WT_F32, WT_F16, WT_BF16);
+    do
+        types[1] =
+            below(3) ? (wt_type)below(WT_TYPE_COUNT) : ONE_OF(wt_type, types[0], WT_F16, WT_BF16);
+    while (!wt_types_pair(types[0], types[1]));
+    int in_a = below(3) > 0;
+    batched = below(4) == 0;
+    operand a = random_operand("a", types[in_a], "m"),
+            b = random_operand("b", types[1 - in_a], "n");
+    const char *text = test_format("%s%sout d f32%s = dot(%s, %s)", a.statements, b.statements,
+                                   random_dims("m", "n", batched), a.form, b.form);
+    if (below(5) > 0)
+        return text;
+    // The factor keeps both dots in one type.
+    operand c = random_operand("c", types[1 - in_a], "n");
+    return test_format("in s f32[m,k/64]\n%s%s%sout d f32%s = dot(a*s, %s) - 2*dot(a*s, %s)",
+                       a.statements, b.statements, c.statements, random_dims("m", "n", batched),
+                       b.form, c.form);
+}
+
+static size_t compared[2], telling[2], exact;
+
+static void test_one_kernel(int seed) {
+    const wt_target *target = &wt_targets[(seed + seed / 16) % WT_TARGET_COUNT];
+    const char *statements = random_statements(seed), *text = NULL;
+    int tries = 0;
+    do
+        text = test_format("%s\n%s", statements, tries < 100 ? random_small_schedule(seed) : "");
+    while (!is_planned(target, text) && tries++ < 100);
+    trial_open(target->name, 1 + below(5), text, NULL);
+    for (int i = 0; i < 4; i++) {
+        ref_input_kind kind = i % 2 ? REF_RANDOM : REF_SMALL_INTEGERS;
+        start_random_problem();
+        trial_fill(kind, (uint64_t)seed);
+        ref_verdict verdict = trial_run_and_check();
+        compared[kind] += verdict.compared;
+        telling[kind] += verdict.telling;
+        exact += kind == REF_SMALL_INTEGERS ? verdict.exact : 0;
+    }
+}
+
+static void results_match_the_reference(void **state) {
+    (void)state;
+    for_each_seed(32, 800, test_one_kernel);
+    print_message(
+        "%zu of %zu were exact on small integers, and %zu of %zu telling on random values\n", exact,
+        compared[REF_SMALL_INTEGERS], telling[REF_RANDOM], compared[REF_RANDOM]);
+    assert_true(exact > compared[REF_SMALL_INTEGERS] / 4 * 3);
+    assert_true(telling[REF_RANDOM] > compared[REF_RANDOM] / 2);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(results_match_the_reference)};
+    return cmocka_run_group_tests(tests, NULL, trial_close);
+}
