@@ -134,12 +134,15 @@ static void batch_offsets_pass_32_bits(void **state) {
         const char *text = texts[(i + i / WT_TARGET_COUNT) % WT_COUNT_OF(texts)];
         if (!sweep_open(i % WT_TARGET_COUNT, text, NULL, "m=45 n=139 k=301"))
             continue;
-        trial_sizes(3, 45, 139, 301);
-        // A stride of 2^31 fits in 32 bits, and its multiple does not.
-        for (int p = 0; p < the.kernel.spec->parameter_count; p++)
-            the.problem.placements[p] = (harness_placement){
-                .stride_count = 1, .strides = {(INT64_C(1) << (31 + (p + i) % 2)) + 64 * p + 1}};
-        sweep_run(REF_SMALL_INTEGERS);
+        // One tensor at a time, to fit in the GPU. A stride of 2^31 fits in 32 bits, and twice that
+        // does not.
+        for (int parameter = 0; parameter < the.kernel.spec->parameter_count; parameter++)
+            for (int batch = 2; batch <= 3; batch++) {
+                trial_sizes(batch, 21, 75, 141);
+                the.problem.placements[parameter] = (harness_placement){
+                    .stride_count = 1, .strides = {(INT64_C(1) << 32) / (batch - 1) + 1}};
+                sweep_run(REF_SMALL_INTEGERS);
+            }
     }
     finish();
 }

@@ -235,10 +235,11 @@ static void planned_features_are_named(void **state) {
 
 static void planned_kernels_are_not_taken_for_mistakes(void **state) {
     (void)state;
-    const char *files[] = {"attention", "epilogues", "quantised"};
+    const char *files[] = {"tests/gen/spec/planned/attention.wt", "docs/examples/epilogues.wt",
+                           "docs/examples/quantised.wt"};
     int accepted = 0, deferred = 0;
     for (int i = 0; i < WT_COUNT_OF(files); i++) {
-        const char *path = test_source_path(test_format("tests/gen/spec/planned/%s.wt", files[i]));
+        const char *path = test_source_path(files[i]);
         const char *text = test_format("\n%s", test_read_file(path, NULL));
         for (const char *start = strstr(text, "\nkernel "), *end; start; start = end) {
             end = strstr(start + 1, "\nkernel ");

@@ -76,8 +76,6 @@ class Formula(unittest.TestCase):
         options = ["--size", f"k={K}", "--set", scalars, "--inputs", inputs, "--outputs", outputs]
         command = [PROGRAM, "run", "-", "--device", "sim", *options]
         done = subprocess.run(command, input=spec, capture_output=True)
-        if b"not yet supported by the generator" in done.stderr:
-            self.skipTest("the generator lacks this kernel")
         self.assertEqual(done.returncode, 0, done.stderr.decode())
         found = dict(deserialize(outputs.read_bytes()))
         self.assertEqual(set(found), set(expected))

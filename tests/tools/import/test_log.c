@@ -59,10 +59,6 @@ static void lines_from_public_reports_give_specs_that_run(void **state) {
     for (int i = 0; i < WT_COUNT_OF(expected); i++) {
         assert_string_equal(text_at(result, test_format("kernels.%d.name", i)), expected[i].name);
         assert_int_equal(integer_at(result, test_format("kernels.%d.calls", i)), expected[i].calls);
-        if (strstr(test_shell("wavetile gen reports.wt --kernel %s --arch gfx942", expected[i].name)
-                       .err,
-                   "not yet supported by the generator"))
-            test_skip("the generator lacks fp8");
         succeeds("wavetile run reports.wt --kernel %s --device sim --size m=37,n=45,k=70",
                  expected[i].name);
     }

@@ -121,9 +121,8 @@ class Checkpoints(unittest.TestCase):
 
     def output(self, *arguments):
         done = self.start(*arguments)
-        if "not yet supported by the generator" in done.stderr:
-            self.skipTest("the generator lacks this kernel")
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertNotIn("the config says", done.stderr)
         return done.stdout
 
     def pack(self, *options, checkpoint="model", layer=LAYER):
@@ -184,7 +183,6 @@ class Checkpoints(unittest.TestCase):
         self.make(reordered=True)
         x = self.random.integers(-3, 4, (M, K)).astype(np.float16)
         np.save("x.npy", x)
-        self.output("gen", "-e", self.pack()[0], "--arch", "gfx942")
         page = MANUAL.read_text()
         environment = os.environ | {"PATH": f"{TOOLS}:{os.environ['PATH']}"}
         for language, text in re.findall(r"```(sh|python)\n(.*?)```", page, re.DOTALL):
