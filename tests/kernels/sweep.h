@@ -4,6 +4,8 @@
 
 #include "tests/kernels/trial.h"
 
+enum { GFX908, GFX90A, GFX942, GFX950 }; // rows of wt_targets
+
 // Loads the plan that is best at `hint`, which may be NULL. `name` is NULL for the only kernel.
 bool sweep_open(int target, const char *text, const char *name, const char *hint);
 

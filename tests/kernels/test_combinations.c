@@ -92,14 +92,22 @@ static void reductions_and_stream_k(void **state) {
     sweep_finish();
 }
 
+#define MX "in sa e8m0[m,k/32]; in sb e8m0[n,k/32]; let y = dot(a*sa, b*sb);"
+
 static void vector_and_mx_scales(void **state) {
     (void)state;
     sweep_spec("in a e4m3$Z[m,k]; in b e4m3$Z[n,k]; in sa f32[m]; in sb f32[n]; in av f32[m];"
                "out d bf16[n,m] = sa*sb*dot(a, b)*av");
-    static const char mx[] = "in a $X[m,k]; in b $Y[n,k]; in sa e8m0[m,k/32]; in sb e8m0[n,k/32];"
-                             "out d $D[n,m] = dot(a*sa, b*sb)";
+    static const char mx[] = "in a $X[m,k]; in b $Y[n,k];" MX "out d $D[n,m] = y";
     SWEEP(mx, "X=e4m3|e5m2|e2m1", "Y=e4m3|e5m2|e2m1", "D=f32");
     SWEEP(mx, "Y=$X", "X=e2m3|e3m2", "D=f16|bf16");
+    // Only gfx950 has instructions for these, so it cannot wait for its turn.
+    static const char *const pairs[][2] = {{"e4m3", "e4m3"}, {"e2m1", "e5m2"}, {"e2m3", "e2m1"}};
+    for (int i = 0; i < WT_COUNT_OF(pairs); i++)
+        sweep_kernel(GFX950,
+                     test_format("in a %s[m,k]; in b %s[n,k];" MX "out d f32[m,n] = y", pairs[i][0],
+                                 pairs[i][1]),
+                     NULL);
     sweep_finish();
 }
 

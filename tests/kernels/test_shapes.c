@@ -4,8 +4,6 @@
 
 #include "tests/kernels/sweep.h"
 
-enum { GFX908, GFX90A, GFX942, GFX950 };
-
 static int left_out;
 
 static bool is_affordable(int64_t batch, int64_t m, int64_t n, int64_t k) {
