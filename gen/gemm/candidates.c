@@ -13,6 +13,7 @@ typedef struct {
 // Each is also tried on its side.
 // clang-format off
 static const outline outlines[] = {
+    {WT_PING_PONG, {288, 256}, {2, 4}},
     {WT_PING_PONG, {256, 256}, {2, 4}},  {WT_PING_PONG, {224, 256}, {2, 4}},
     {WT_PING_PONG, {192, 256}, {2, 4}},  {WT_PING_PONG, {160, 256}, {2, 4}},
     {WT_PING_PONG, {128, 256}, {2, 4}},  {WT_PING_PONG, {192, 192}, {2, 4}},

@@ -61,10 +61,10 @@ static int staging_registers(const wt_plan *plan, const wt_operand *operand) {
 
 // All that the main loop keeps beside the sums.
 static int working_registers(const wt_plan *plan) {
-    enum { ADDRESSES = 16, FOLDED_ACCUMULATORS = 2 };
+    enum { ADDRESSES = 16, DIRECT_ADDRESSES = 12, FOLDED_ACCUMULATORS = 2 };
     const wt_gemm *gemm = &plan->gemm;
-    int registers =
-        ADDRESSES + fragments_registers(plan, WT_ROWS) + fragments_registers(plan, WT_COLUMNS);
+    int registers = (plan->tiling.stages > 1 ? DIRECT_ADDRESSES : ADDRESSES) +
+ fragments_registers(plan, WT_ROWS) + fragments_registers(plan, WT_COLUMNS);
     for (int i = 0; i < gemm->operand_count && plan->tiling.pipeline != WT_STREAMING; i++)
         registers += staging_registers(plan, &plan->operands[i]);
     int partials = gemm->folds * FOLDED_ACCUMULATORS +

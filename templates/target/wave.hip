@@ -18,8 +18,13 @@ WT_INLINE int lane_index() {
     return thread_index() % WAVE_SIZE;
 }
 
+// For a value that is the same in all lanes, where the compiler might keep it in each.
+WT_INLINE int uniform(int value) {
+    return __builtin_amdgcn_readfirstlane(value);
+}
+
 WT_INLINE int wave_index() {
-    const int wave = __builtin_amdgcn_readfirstlane(__builtin_amdgcn_workitem_id_x() / WAVE_SIZE);
+    const int wave = uniform(__builtin_amdgcn_workitem_id_x() / WAVE_SIZE);
     __builtin_assume(wave >= 0 && wave < THREADS / WAVE_SIZE);
     return wave;
 }
