@@ -36,6 +36,7 @@ typedef struct {
     wt_type scale_type, zero_type;        // in which they are applied; an offset has the scale's
     int group_lines, group_k;             // powers of two, over which none of them changes
     bool scales_along_k;                  // k is their contiguous index
+    bool scales_as_stored;                // the instruction takes a run of them just as it is
     int scale_loads;                      // for one group
 } wt_format;
 
@@ -137,6 +138,7 @@ typedef struct {
     int vector;       // neighbouring columns that a lane holds
     int rows_at_once; // whose epilogue inputs are loaded together
     int buffer_bytes, lds_bytes;
+    int chunk_tiles; // k tiles whose scales are fetched together
     int registers; // estimated; the compiler has the last word
     int occupancy; // workgroups on a CU
     int band;      // tile rows that the order of tiles goes down before it steps across

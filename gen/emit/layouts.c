@@ -41,7 +41,7 @@ static void emit_counts(wt_emitter *e, const wt_source *source, const wt_operand
              operand->staging == WT_TRANSPOSED_WRITES ? "Transposed" : "AsIs",
              operand->staging == WT_TRANSPOSED_READS ? "Transposed" : "AsIs");
     if (plan->gemm.formats[side].scaling)
-        WT_PRINT(e, "    static constexpr int SCALES_START = %d;\n", operand->scales_start);
+        WT_PRINT(e, "    static constexpr int SCALES_START = %d, CHUNK_TILES = %d;\n", operand->scales_start, plan->chunk_tiles);
 }
 
 static void emit_matrix(wt_emitter *e, const wt_source *source) {

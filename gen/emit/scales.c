@@ -25,8 +25,9 @@ void wt_emit_scale_types(wt_emitter *e, wt_side side) {
     wt_scale_table table = wt_scale_table_of(e->plan, side);
     const char *scale = wt_storage_name(format->scale_type);
     bool folded = format->scaling == WT_FOLDED;
-    WT_PRINT(e, "\n    static constexpr bool SCALED = true, FOLDED = %s, SCALES_ALONG_K = %s;\n",
-             folded ? "true" : "false", format->scales_along_k ? "true" : "false");
+    WT_PRINT(e, "\n    static constexpr bool SCALED = true, FOLDED = %s, SCALES_ALONG_K = %s;\n", folded ? "true" : "false", format->scales_along_k ? "true" : "false");
+    if (e->plan->tiling.pipeline != WT_STREAMING)
+        WT_PRINT(e, "    static constexpr bool SCALES_AS_STORED = %s;\n", format->scales_as_stored ? "true" : "false");
     WT_PRINT(e, "    static constexpr int GROUP_LINES = %d, GROUP_K = %d, FRAGMENT_SCALES = %d;\n",
              table.lines, table.k, table.per_fragment);
     WT_PRINT(e, "    struct alignas(%d) Scales {\n", wt_min(table.entry_bytes, WT_PIECE_BYTES));
@@ -100,4 +101,10 @@ void wt_emit_scale_loads(wt_emitter *e, const wt_source *source) {
     if (source->side == WT_ROWS && wt_counts_depth(gemm))
         WT_PRINT(e, "        scales.depth = depth;\n");
     WT_PRINT(e, "        return scales;\n    }\n");
+    if (!format->scales_as_stored || e->plan->tiling.pipeline == WT_STREAMING)
+        return;
+    WT_PRINT(e, MEMBER "const u8 *scales_at(const Arguments &args, i64 batch, i64 line, i64 k) {\n"
+                       "        return ");
+    wt_emit_address(e, e->spec->nodes[operand->scale].parameter, scope.at);
+    WT_PRINT(e, ";\n    }\n");
 }

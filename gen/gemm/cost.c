@@ -51,11 +51,11 @@ static double converting_steps(const wt_plan *plan, wt_side side) {
     double fragments = (double)share->fragments * plan->tiling.tile_k / wt_slice_k(&plan->tiling) /
                        (streaming ? plan->waves : 1);
     double widened = fragments * wt_fragment_k(plan) / 4;
-    double scales =
-        streaming ? fragments * wt_divide_up(table.per_fragment, table.lines) : table.passes;
+    double scale_loads = streaming ? fragments * wt_divide_up(table.per_fragment, table.lines) * format->scale_loads
+                                   : (double)table.passes * table.line_registers / plan->chunk_tiles;
     return format->widen_steps * widened +
            format->recode_steps * (streaming ? widened : share->loads * WT_PIECE_BYTES / 4.0) +
-           SCALE_LOAD_STEPS * format->scale_loads * scales;
+           SCALE_LOAD_STEPS * scale_loads;
 }
 
 // The cycles of a SIMD that a wave takes to multiply a k tile. Folds mostly hide behind the MFMAs.
@@ -272,8 +272,9 @@ static double cached_bytes(const wt_plan *plan, wt_side side, const int64_t size
         grain = (int)CACHE_LINE_BYTES;
     if (gemm->sources[side].along_k)
         bytes += CACHE_LINE_BYTES - smaller(grain, bytes);
-    if (format->scales_along_k && plan->tiling.pipeline != WT_STREAMING)
-        scales = CACHE_LINE_BYTES / format->group_lines;
+    if (format->scales_along_k)
+        scales = CACHE_LINE_BYTES / format->group_lines *
+                 (plan->tiling.pipeline == WT_STREAMING ? plan->waves : 1.0 / plan->chunk_tiles);
     return (bytes + scales) * (1 + wt_is_paired(gemm, side));
 }
 

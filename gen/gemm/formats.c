@@ -30,6 +30,7 @@ static void read_groups(const wt_spec *spec, int number, wt_index own, wt_format
 typedef struct {
     bool e8m0_scales; // each is one tensor of that type, and there are no zero points
     bool integer_zeros;
+    bool mx_scales; // each is one run of e8m0 for each line, one for every 32 of k
     bool half_is_exact; // in f16, a value would round only once
 } scale_traits;
 
@@ -47,8 +48,18 @@ static bool is_small_integer(const wt_spec *spec, int number) {
                                         : wt_types[type_of_tensor(spec, number)].bits <= 8;
 }
 
+static bool is_mx_scale(const wt_spec *spec, int node) {
+    enum { MX_GROUP = 32 };
+    if (type_of_tensor(spec, node) != WT_E8M0)
+        return false;
+    const wt_parameter *tensor = &spec->parameters[spec->nodes[node].parameter];
+    return tensor->rank > 0 && tensor->dims[tensor->rank - 1] == WT_K &&
+           tensor->groups[tensor->rank - 1] == MX_GROUP;
+}
+
 static void read_operand(const wt_spec *spec, const wt_dot_operand *operand, wt_index own,
                          wt_format *format, scale_traits *traits) {
+    traits->mx_scales &= is_mx_scale(spec, operand->scale);
     if (operand->scale >= 0) {
         format->has_scale = true;
         read_groups(spec, operand->scale, own, format);
@@ -69,7 +80,7 @@ static void read_operand(const wt_spec *spec, const wt_dot_operand *operand, wt_
 
 static scale_traits read_side(const wt_spec *spec, wt_gemm *gemm, wt_side side) {
     wt_format *format = &gemm->formats[side];
-    scale_traits traits = {true, true, true};
+    scale_traits traits = {true, true, true, true};
     *format = (wt_format){.stored = spec->parameters[gemm->sources[side].parameter].type,
                           .group_lines = UNGROUPED,
                           .group_k = UNGROUPED};
@@ -174,6 +185,7 @@ static void choose_scaling(wt_gemm *gemm, wt_side side, scale_traits traits, boo
         format->scale_type = format->zero_type = in_half ? WT_F16 : WT_F32;
     } else {
         format->scale_type = microscaled ? WT_E8M0 : gemm->sum;
+        format->scales_as_stored = microscaled && traits.mx_scales && wt_dots(gemm) == 1;
         format->zero_type = traits.integer_zeros && gemm->element == WT_I8 ? WT_I32 : gemm->sum;
     }
 }

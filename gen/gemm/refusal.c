@@ -20,19 +20,14 @@ static bool refuse_stages(const wt_plan *plan, wt_location at, wt_diagnostic *di
                          plan->target->name);
     if (plan->tiling.stages > 8)
         return wt_refuse(diagnostic, at, "stages=%d is too many; use 1 to 8", plan->tiling.stages);
-    for (int i = 0; i < plan->gemm.operand_count; i++) {
-        const wt_format *format = &plan->gemm.formats[plan->gemm.sources[i].side];
-        if (wt_is_recoded(format) || plan->operands[i].staging == WT_TRANSPOSED_WRITES)
-            return wt_refuse(diagnostic, at,
-                             "an operand of %s %s in registers, which more stages bypass; use "
-                             "stages=1",
-                             wt_types[format->stored].name,
-                             wt_is_recoded(format) ? "is recoded"
-                                                   : "that is not contiguous in k is turned");
-    }
+    const wt_operand *operand = plan->operands;
+    while (!wt_is_recoded(&plan->gemm.formats[operand->side]) && operand->staging != WT_TRANSPOSED_WRITES)
+        operand++;
+    const wt_format *format = &plan->gemm.formats[operand->side];
     return wt_refuse(diagnostic, at,
-                     "scales reach LDS a tile late, so interleave cannot take them with stages=2; "
-                     "use stages=1 or stages=3");
+                     "an operand of %s %s in registers, which more stages bypass; use stages=1",
+                     wt_types[format->stored].name,
+                     wt_is_recoded(format) ? "is recoded" : "that is not contiguous in k is turned");
 }
 
 static bool refuse_waves(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {

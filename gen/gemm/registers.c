@@ -48,15 +48,15 @@ static int fragments_registers(const wt_plan *plan, wt_side side) {
 }
 
 static int staging_registers(const wt_plan *plan, const wt_operand *operand) {
-    enum { TRANSPOSING_ADDRESSES = 8, REALIGNING = 4, SCALE_ADDRESSES = 4 };
+    enum { TRANSPOSING_ADDRESSES = 8, REALIGNING = 4, SCALE_ADDRESSES = 2 };
     const wt_format *format = &plan->gemm.formats[operand->side];
     int registers = operand->passes + (operand->staging == WT_AS_IS ? 0 : TRANSPOSING_ADDRESSES);
     if (plan->tiling.stages == 1)
         registers +=
             operand->passes * operand->loads_per_pass *
             registers_of(8 * WT_PIECE_BYTES / operand->bits, wt_types[format->stored].bits);
-    return registers + plan->tiling.realign * REALIGNING +
-           wt_scale_table_of(plan, operand->side).passes * format->scale_loads * SCALE_ADDRESSES;
+    wt_scale_table table = wt_scale_table_of(plan, operand->side);
+    return registers + plan->tiling.realign * REALIGNING + table.passes * (table.line_registers + SCALE_ADDRESSES);
 }
 
 // All that the main loop keeps beside the sums.

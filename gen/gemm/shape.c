@@ -4,7 +4,6 @@
 enum {
     REGISTER_BYTES = 4,
     CACHE_LINE_BYTES = 128,
-    BANK_ROW_BYTES = 256,
     TRANSPOSED_READ_BYTES = 8,
     LEAST_VECTOR = 4,
     MAX_STAGES = 8,
@@ -53,9 +52,7 @@ static bool allows_stages(const wt_plan *plan) {
     for (int i = 0; i < plan->gemm.operand_count; i++)
         direct &= !wt_is_recoded(&plan->gemm.formats[plan->operands[i].side]) &&
                   plan->operands[i].staging != WT_TRANSPOSED_WRITES;
-    return tiling->stages <= (direct ? MAX_STAGES : 1) &&
-           !(tiling->stages == 2 && tiling->pipeline == WT_INTERLEAVE &&
-             wt_has_scales(&plan->gemm));
+    return tiling->stages <= (direct ? MAX_STAGES : 1);
 }
 
 static wt_misfit check_choices(const wt_plan *plan) {
@@ -197,26 +194,59 @@ wt_scale_table wt_scale_table_of(const wt_plan *plan, wt_side side) {
         .entry_bytes = wt_type_bytes(format->scale_type) * (fields == 3 ? 4 : fields),
         .per_fragment = by_sum ? wt_result_sums(plan->tiling.instruction, plan->target) : 1,
     };
-    table.passes = wt_divide_up(
-        plan->tiling.tile[side] / table.lines * (plan->tiling.tile_k / table.k), plan->threads);
+    table.line_registers = format->scales_as_stored
+                               ? wt_divide_up(plan->tiling.tile_k / table.k, REGISTER_BYTES)
+                               : plan->tiling.tile_k / table.k * format->scale_loads;
+    table.passes =
+        wt_divide_up(plan->chunk_tiles * plan->tiling.tile[side] / table.lines, plan->threads);
     return table;
 }
 
 // The whole
 
+// Returns where they end.
+static int place_scales(wt_plan *plan, int start) {
+    for (int i = 0; i < plan->gemm.operand_count; i++) {
+        wt_operand *operand = &plan->operands[i];
+        wt_scale_table table = wt_scale_table_of(plan, operand->side);
+        operand->scales_start = start;
+        start += wt_round_up(2 * plan->chunk_tiles * plan->tiling.tile[operand->side] / table.lines *
+                                 (plan->tiling.tile_k / table.k) * table.entry_bytes,
+                             WT_PIECE_BYTES);
+    }
+    return start;
+}
+
+static int pending_registers(const wt_plan *plan) {
+    int registers = 0;
+    for (int i = 0; i < plan->gemm.operand_count; i++) {
+        wt_scale_table table = wt_scale_table_of(plan, plan->operands[i].side);
+        registers += table.passes * table.line_registers;
+    }
+    return registers;
+}
+
+// The buffers come first. The scales get the longest chunks that add at most half to those, and
+// take few registers on their way.
+static int place_tiles(wt_plan *plan) {
+    enum { MOST_CHUNK_TILES = 8, FEW_REGISTERS = 16 };
+    plan->buffer_bytes = 0;
+    for (int i = 0; i < plan->gemm.operand_count; i++) {
+        plan->operands[i].lds_start = plan->buffer_bytes;
+        plan->buffer_bytes += plan->operands[i].lds_bytes;
+    }
+    int buffers = plan->tiling.stages * plan->buffer_bytes;
+    int room = wt_min(buffers + buffers / 2, plan->target->lds_bytes);
+    for (plan->chunk_tiles = MOST_CHUNK_TILES;; plan->chunk_tiles /= 2) {
+        int end = place_scales(plan, buffers);
+        if ((end <= room && pending_registers(plan) <= FEW_REGISTERS) || plan->chunk_tiles == 1)
+            return end;
+    }
+}
+
 static void place_in_lds(wt_plan *plan) {
     const wt_gemm *gemm = &plan->gemm;
-    int used = 0;
-    for (wt_operand *operand = plan->operands; operand < plan->operands + gemm->operand_count;
-         operand++) {
-        wt_scale_table table = wt_scale_table_of(plan, operand->side);
-        operand->lds_start = used;
-        operand->scales_start = used + operand->lds_bytes;
-        used = wt_round_up(operand->scales_start + table.passes * plan->threads * table.entry_bytes,
-                           BANK_ROW_BYTES);
-    }
-    plan->buffer_bytes = used;
-    int main_loop = plan->tiling.stages * plan->buffer_bytes;
+    int main_loop = place_tiles(plan);
     if (plan->tiling.pipeline == WT_STREAMING)
         main_loop =
             (plan->threads - plan->target->wave_size) * wt_sum_registers(plan) * REGISTER_BYTES;

@@ -16,6 +16,7 @@ struct StagedSlice {
 struct Slice {
     Fragment<FormatA> a[A::FRAGMENTS];
     Fragment<FormatB> b[B::FRAGMENTS];
+    Multiplier multiplier;
 
     WT_INLINE Slice(const StagedSlice &staged) {
         WT_UNROLL
@@ -29,7 +30,7 @@ struct Slice {
 
 // Issues a slice's MFMAs from FIRST up to END, with JOBS other jobs spread evenly before them.
 template <int FIRST, int END, int JOBS, class Job>
-WT_INLINE void multiply_between(Sums &sums, const Slice &slice, Job job) {
+WT_INLINE void multiply_between(Sums &sums, Slice &slice, Job job) {
     constexpr int count = END - FIRST, per_job = JOBS > 0 ? (count + JOBS - 1) / JOBS : count;
     WT_UNROLL
     for (int j = 0; j < (JOBS > 0 ? JOBS : 1); j++) {
@@ -41,11 +42,13 @@ WT_INLINE void multiply_between(Sums &sums, const Slice &slice, Job job) {
         for (int i = from; i < from + per_job; i++) {
             const int column = i % B::FRAGMENTS, row = i / B::FRAGMENTS % A::FRAGMENTS;
             if (i < to)
-                multiply(sums.of[row][column], slice.a[row], slice.b[column],
+                slice.multiplier.multiply(sums.of[row][column], slice.a[row], slice.b[column],
                          i / (A::FRAGMENTS * B::FRAGMENTS));
         }
         pin();
     }
+    if (END == MFMAS)
+        slice.multiplier.finish();
 }
 
 WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
@@ -64,7 +67,7 @@ WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
         else
             b.refill(pass - A::PASSES, buffer);
         if (pass == PASSES - 1)
-            a.advance(buffer), b.advance(buffer);
+            a.advance(), b.advance();
     };
 
     a.fetch_lead();
@@ -81,15 +84,16 @@ WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
     for (int buffer = 0; a.tiles_to_load() > -TILES_AHEAD;) {
         WT_UNROLL
         for (int slice = 1; slice < SLICES; slice++) {
-            const Slice now = next;
+            Slice now = next;
             constexpr int reading = MFMAS * 3 / 4; // the rest hide the last read's latency
             multiply_between<0, reading, READS>(sums, now, [&](int i) { read(buffer, slice, i); });
             multiply_between<reading, MFMAS, 0>(sums, now, [](int) {});
         }
         // The last slice is in registers, so this buffer is free. In a ring, the next one is full.
-        const Slice now = next;
+        Slice now = next;
         const int following = next_buffer(buffer);
         staging_barrier<(BUFFERS - 2) * TILE_LOADS>();
+        a.advance_scales(), b.advance_scales();
         if constexpr (DIRECT) {
             multiply_between<0, MFMAS, (PASSES > READS ? PASSES : READS)>(sums, now, [&](int i) {
                 if (i < PASSES)

@@ -5,6 +5,7 @@
 
 template <class GetA, class GetB>
 WT_INLINE void multiply_slice(Sums &sums, GetA get_a, GetB get_b) {
+    Multiplier multiplier;
     Fragment<FormatA> a[A::FRAGMENTS];
     WT_UNROLL
     for (int row = 0; row < A::FRAGMENTS; row++)
@@ -14,8 +15,9 @@ WT_INLINE void multiply_slice(Sums &sums, GetA get_a, GetB get_b) {
         const Fragment<FormatB> b = get_b(column);
         WT_UNROLL
         for (int i = 0; i < MULTIPLY_STEPS * A::FRAGMENTS; i++)
-            multiply(sums.of[i % A::FRAGMENTS][column], a[i % A::FRAGMENTS], b, i / A::FRAGMENTS);
+            multiplier.multiply(sums.of[i % A::FRAGMENTS][column], a[i % A::FRAGMENTS], b, i / A::FRAGMENTS);
     }
+    multiplier.finish();
 }
 
 // Leaves the total in the first wave, whose rows are the only ones inside the tile.

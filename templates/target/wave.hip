@@ -38,6 +38,14 @@ WT_INLINE void pin() {
     __builtin_amdgcn_sched_barrier(0);
 }
 
+// The value is made here, and by itself: not further down, nor by a packed f32 instruction, which
+// cannot run beside an MFMA.
+template <class T>
+WT_INLINE T settled(T value) {
+    asm volatile("" : "+v"(value));
+    return value;
+}
+
 // When two waves of a SIMD are both ready, the favoured one issues.
 template <bool FAVOURED>
 WT_INLINE void favour_wave() {

@@ -16,7 +16,9 @@ constexpr int TILE_LOADS = A::LOADS + B::LOADS; // of a thread
 template <class Op, bool SCALED = Op::SCALED>
 struct ScaleFeed {
     WT_INLINE ScaleFeed(const Work &, Run) {}
-    WT_INLINE void refill(int buffer) {}
+    WT_INLINE void land() {}
+    WT_INLINE void advance() {}
+    WT_INLINE typename Op::FragmentScales read(int fragment, int slice) const { return {}; }
 };
 
 // Where a thread's loads come from as a run goes by. A tile takes Op::PASSES passes, in each of
@@ -39,14 +41,20 @@ struct Feed {
     }
 
     // Loads past the end of the run give zeros, so the main loop needs no last iteration apart.
-    WT_INLINE Window window() const { return window_at(next, remaining > 0 ? WIDE_OPEN : 0); }
+    WT_INLINE Window window() const {
+        const i32 size = remaining > 0 ? WIDE_OPEN : 0;
+        return window_at(next, A::SCALED || B::SCALED ? uniform(size) : size);
+    }
 
-    // Follows the last pass of a refill.
-    WT_INLINE void advance(int buffer) {
-        scales.refill(buffer);
+    WT_INLINE void advance() {
         next += Op::ALONG_K ? source.bytes(TILE_K) : TILE_K * source.stride;
         remaining--;
     }
+
+    WT_INLINE void land_scales() { scales.land(); }
+
+    // Once all waves have read a tile, and before any reads the next.
+    WT_INLINE void advance_scales() { scales.advance(); }
 
     WT_INLINE int tiles_to_load() const { return remaining; }
 

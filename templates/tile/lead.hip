@@ -20,7 +20,9 @@ WT_INLINE void copy_cut_elements(const Stager<Op> &from) {
 
 // Returns once the whole lead tile is in the first buffer.
 template <class StagerA, class StagerB>
-WT_INLINE void land_lead(const StagerA &a, const StagerB &b) {
+WT_INLINE void land_lead(StagerA &a, StagerB &b) {
+    a.land_scales();
+    b.land_scales();
     staging_barrier<(BUFFERS - 1) * TILE_LOADS>();
     if (a.cut_elements() + b.cut_elements() > 0) {
         copy_cut_elements(a);

@@ -3,7 +3,11 @@
 constexpr int MULTIPLY_STEPS = K_PACK;
 
 // B goes first, which gives each lane neighbouring columns of the output.
-WT_INLINE void multiply(Accumulator &sum, const Fragment<FormatA> &a, const Fragment<FormatB> &b,
-                        int step) {
-    sum = mfma(b.packs[step], a.packs[step], sum);
-}
+struct Multiplier {
+    WT_INLINE void multiply(Accumulator &sum, const Fragment<FormatA> &a, const Fragment<FormatB> &b,
+                            int step) {
+        sum = mfma(b.packs[step], a.packs[step], sum);
+    }
+
+    WT_INLINE void finish() {}
+};

@@ -12,7 +12,11 @@ WT_INLINE u32 scale_code(const Fragment<Format> &fragment) {
 }
 
 // The instruction applies the scales itself. B goes first, as in every product.
-WT_INLINE void multiply(Accumulator &sum, const Fragment<FormatA> &a, const Fragment<FormatB> &b,
-                        int) {
-    sum = mfma(b.packs[0], a.packs[0], sum, scale_code(b), scale_code(a));
-}
+struct Multiplier {
+    WT_INLINE void multiply(Accumulator &sum, const Fragment<FormatA> &a, const Fragment<FormatB> &b,
+                            int) {
+        sum = settled(mfma(b.packs[0], a.packs[0], sum, scale_code(b), scale_code(a)));
+    }
+
+    WT_INLINE void finish() {}
+};

@@ -9,7 +9,9 @@ struct Stager<Pair<X, Y>> {
 
     WT_INLINE Stager(const Work &work, Run run) : x(work, run), y(work, run) {}
     WT_INLINE void fetch_lead() { x.fetch_lead(), y.fetch_lead(); }
-    WT_INLINE void advance(int buffer) { x.advance(buffer), y.advance(buffer); }
+    WT_INLINE void advance() { x.advance(), y.advance(); }
+    WT_INLINE void land_scales() { x.land_scales(), y.land_scales(); }
+    WT_INLINE void advance_scales() { x.advance_scales(), y.advance_scales(); }
     WT_INLINE int tiles_to_load() const { return x.tiles_to_load(); }
     WT_INLINE int cut_elements() const { return x.cut_elements() + y.cut_elements(); }
 

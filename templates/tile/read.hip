@@ -1,19 +1,10 @@
 #include "tile/fragment.hip"
 #include "tile/lds.hip"
 
-// An operand with scales has its own version of this.
-template <class Op, bool SCALED = Op::SCALED>
-struct ScaleReader {
-    WT_INLINE typename Op::FragmentScales read(int buffer, int fragment, int slice) const {
-        return {};
-    }
-};
-
 template <class Op>
 struct Reader {
     const Stager<Op> &stager;
     const Place own = Op::reader(wave_index(), lane_index());
-    const ScaleReader<Op> scales = {};
 
     WT_INLINE StagedFragment<typename Op::Format> read(int buffer, int fragment, int slice) const {
         constexpr int words = Op::READ_BYTES / 4, elements = 8 * Op::READ_BYTES / Op::STAGED_BITS;
@@ -29,7 +20,7 @@ struct Reader {
             for (int word = 0; word < words; word++)
                 staged.words[read * words + word] = some[word];
         }
-        staged.scales = scales.read(buffer, fragment, slice);
+        staged.scales = stager.scales.read(fragment, slice);
         return staged;
     }
 };

@@ -1,17 +1,20 @@
 #include "tile/fragment.hip"
 
+// A line outside the tensor loads the scales of the last one inside, so there is no branch.
+template <class Op>
+WT_INLINE i64 nearest_line(const Tile &tile, int line) {
+    return Op::FOR_ROWS ? tile.row + smaller(line, tile.rows - 1)
+                        : tile.column + smaller(line, tile.columns - 1);
+}
+
 // The scales of one line in one group of k, on their way from memory.
 template <class Op>
 struct PendingScales {
     typename Op::ScaleInputs inputs;
     int depth; // of the group, as far as it lies before the end
 
-    // What lies outside the tensor loads the nearest scales that do not, so there is no branch.
     WT_INLINE void load(const Work &work, int line, i64 k, i64 end) {
-        const Tile &tile = work.tile;
-        const i64 inside = Op::FOR_ROWS ? tile.row + smaller(line, tile.rows - 1)
-                                        : tile.column + smaller(line, tile.columns - 1);
-        inputs = Op::scale_inputs(work.args, tile.batch, inside,
+        inputs = Op::scale_inputs(work.args, work.tile.batch, nearest_line<Op>(work.tile, line),
                                   work.span.k + smaller(k, work.span.depth - 1));
         depth = k < end ? smaller<i64>(end - k, Op::GROUP_K) : 0;
     }

@@ -1,69 +1,132 @@
 #include "tile/feed.hip"
-#include "tile/read.hip"
 #include "tile/scales.hip"
 
-// Each buffer has a table with an entry for each group of lines and of k. Its order follows memory.
-template <class Op>
-struct ScaleTable {
-    static constexpr u32 DOWN = Op::LINES / Op::GROUP_LINES, DEEP = TILE_K / Op::GROUP_K;
-    static constexpr u32 ENTRIES = DOWN * DEEP, PASSES = (ENTRIES + THREADS - 1) / THREADS;
+// Copying a struct in LDS would make the compiler wait for every load that goes straight there.
+template <class T>
+WT_INLINE Vector<u8, sizeof(T)> &bytes_of(T *in_lds) {
+    return *(Vector<u8, sizeof(T)> *)in_lds;
+}
 
-    static WT_INLINE typename Op::Scales *in(int buffer) {
-        return (typename Op::Scales *)(lds + buffer + Op::SCALES_START);
+// The scales of one line in one k tile, on their way from memory.
+template <class Op, bool AS_STORED>
+struct PendingLine {
+    static constexpr int GROUPS = TILE_K / Op::GROUP_K;
+    PendingScales<Op> groups[GROUPS];
+
+    WT_INLINE void load(const Work &work, int line, i64 k) {
+        WT_UNROLL
+        for (int i = 0; i < GROUPS; i++)
+            groups[i].load(work, line, k + i * Op::GROUP_K, work.span.depth);
     }
 
-    static WT_INLINE int entry(Place place) {
-        const u32 down = (u32)place.line / Op::GROUP_LINES, deep = (u32)place.k / Op::GROUP_K;
-        return Op::SCALES_ALONG_K ? down * DEEP + deep : deep * DOWN + down;
-    }
-
-    static WT_INLINE Place place(u32 entry) {
-        const int down = Op::SCALES_ALONG_K ? entry / DEEP : entry % DOWN;
-        const int deep = Op::SCALES_ALONG_K ? entry % DEEP : entry / DOWN;
-        return {down * Op::GROUP_LINES, deep * Op::GROUP_K};
+    template <bool WHOLE>
+    WT_INLINE void write(const Work &work, typename Op::Scales *to) const {
+        WT_UNROLL
+        for (int i = 0; i < GROUPS; i++)
+            bytes_of(to + i) = bits_as<Vector<u8, sizeof *to>>(
+                WHOLE ? Op::scales(work.args, groups[i].inputs, Op::GROUP_K) : groups[i].get(work));
     }
 };
 
-// Scales go through registers, so in a ring they reach LDS one refill after their tile has left.
+// Those of a whole tile move as one vector, if they need no work.
+template <class Op>
+struct PendingLine<Op, true> {
+    static constexpr int GROUPS = TILE_K / Op::GROUP_K;
+    Words<GROUPS> words;
+
+    WT_INLINE void load(const Work &work, int line, i64 k) {
+        const i64 inside = nearest_line<Op>(work.tile, line);
+        __builtin_memcpy(&words, Op::scales_at(work.args, work.tile.batch, inside, work.span.k + k),
+                         GROUPS);
+    }
+
+    template <bool WHOLE>
+    WT_INLINE void write(const Work &, typename Op::Scales *to) const {
+        Vector<u8, GROUPS> codes;
+        __builtin_memcpy(&codes, &words, GROUPS);
+        *(Vector<u8, GROUPS> *)to = codes;
+    }
+};
+
+// Scales are fetched for a chunk of k tiles at a time, which takes fewer cache lines and fewer
+// instructions. LDS has two chunks: one is read while the next comes through registers.
 template <class Op>
 struct ScaleFeed<Op, true> {
-    using Table = ScaleTable<Op>;
+    static constexpr u32 LINES = Op::LINES / Op::GROUP_LINES, CHUNK = Op::CHUNK_TILES;
+    static constexpr int PASSES = (LINES * CHUNK + THREADS - 1) / THREADS;
+    static constexpr int GROUPS = TILE_K / Op::GROUP_K;
     const Work work;
-    const u32 thread = thread_index();
-    PendingScales<Op> pending[Table::PASSES];
-    i64 next_k = 0;
+    const Run run;
+    const Place own = first_scales<Op>(wave_index(), lane_index());
+    u32 tile = 0; // being read, in the run's order
+    PendingLine<Op, false> first[PASSES];
+    PendingLine<Op, Op::SCALES_AS_STORED> next[PASSES];
 
-    WT_INLINE void load(i64 k) {
+    static WT_INLINE typename Op::Scales *table(u32 tile, u32 line) {
+        return (typename Op::Scales *)(lds + Op::SCALES_START) +
+               (tile % (2 * CHUNK) * LINES + line) * GROUPS;
+    }
+
+    // Calls visit(pass, line, tile) for this thread's share of a chunk, in the order of memory.
+    template <class Visit>
+    WT_INLINE void visit_chunk(u32 first_tile, Visit visit) const {
+        const u32 thread = thread_index();
         WT_UNROLL
-        for (u32 pass = 0; pass < Table::PASSES; pass++) {
-            const Place place = Table::place(smaller(pass * THREADS + thread, Table::ENTRIES - 1));
-            pending[pass].load(work, place.line, k + place.k, work.span.depth);
+        for (int pass = 0; pass < PASSES; pass++) {
+            const u32 i = pass * THREADS + thread;
+            if (i < LINES * CHUNK)
+                visit(pass, Op::SCALES_ALONG_K ? i / CHUNK : i % LINES,
+                      first_tile + (Op::SCALES_ALONG_K ? i % CHUNK : i / LINES));
         }
     }
 
-    WT_INLINE ScaleFeed(const Work &work, Run run) : work(work) { load(run.lead_k); }
-
-    WT_INLINE void refill(int buffer) {
-        const int previous = (buffer == 0 ? BUFFERS * BUFFER_BYTES : buffer) - BUFFER_BYTES;
-        WT_UNROLL
-        for (u32 pass = 0; pass < Table::PASSES; pass++)
-            Table::in(previous)[pass * THREADS + thread] = pending[pass].get(work);
-        load(next_k);
-        next_k += TILE_K;
+    // Tiles past the end of the run are never multiplied. They load the scales of its last.
+    WT_INLINE void load_next(u32 first_tile) {
+        if (first_tile >= (u32)run.tiles)
+            return;
+        visit_chunk(first_tile, [&](int pass, u32 line, u32 tile) {
+            next[pass].load(work, line * Op::GROUP_LINES,
+                            (u64)(smaller<u32>(tile, run.tiles - 1) - 1) * TILE_K);
+        });
     }
-};
 
-template <class Op>
-struct ScaleReader<Op, true> {
-    using Table = ScaleTable<Op>;
-    const int own = Table::entry(first_scales<Op>(wave_index(), lane_index()));
+    WT_INLINE ScaleFeed(const Work &work, Run run) : work(work), run(run) {
+        visit_chunk(0, [&](int pass, u32 line, u32 tile) {
+            first[pass].load(work, line * Op::GROUP_LINES,
+                             tile == 0 ? run.lead_k : (tile - 1) * TILE_K);
+        });
+        load_next(CHUNK);
+    }
 
-    WT_INLINE typename Op::FragmentScales read(int buffer, int fragment, int slice) const {
+    WT_INLINE void refill() {
+        if ((tile + 1) % CHUNK != 0 || tile + 1 >= (u32)run.tiles)
+            return;
+        visit_chunk(tile + 1, [&](int pass, u32 line, u32 tile) {
+            next[pass].template write<true>(work, table(tile, line));
+        });
+        load_next(tile + 1 + CHUNK);
+    }
+
+    WT_INLINE void land() {
+        visit_chunk(0, [&](int pass, u32 line, u32 tile) {
+            first[pass].template write<false>(work, table(tile, line));
+        });
+        refill();
+    }
+
+    WT_INLINE void advance() {
+        tile++;
+        refill();
+    }
+
+    WT_INLINE typename Op::FragmentScales read(int fragment, int slice) const {
+        auto *first = table(tile, (u32)own.line / Op::GROUP_LINES) + (u32)own.k / Op::GROUP_K;
         typename Op::FragmentScales scales;
         WT_UNROLL
         for (int e = 0; e < Op::FRAGMENT_SCALES; e++) {
-            const int on = Table::entry({scales_line<Op>(fragment, e), slice * SLICE_K});
-            scales.of[e] = (Table::in(buffer) + own)[on];
+            const int line = scales_line<Op>(fragment, e) / Op::GROUP_LINES;
+            scales.of[e] = bits_as<typename Op::Scales>(
+                bytes_of(first + line * GROUPS + slice * SLICE_K / Op::GROUP_K));
         }
         return scales;
     }

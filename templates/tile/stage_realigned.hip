@@ -37,8 +37,8 @@ struct Stager : DirectFeed<Op> {
         }
     }
 
-    WT_INLINE void advance(int buffer) {
-        DirectFeed<Op>::advance(buffer);
+    WT_INLINE void advance() {
+        DirectFeed<Op>::advance();
         follows_lead = false;
     }
 };
