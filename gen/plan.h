@@ -98,7 +98,7 @@ typedef struct {
     // A wave has runs of `group_lines` lines, and the waves take turns along the tile.
     int fragments, group_lines;
     wt_bit_map line_of_fragment; // inside its run
-    wt_place_map holder, reader; // what a lane holds, and the address that it gives to read that
+    wt_place_map holder, reader; // whose scales a lane holds, and whose address it gives to a read
     int run_k;                   // neighbouring k that it holds
     int read_bytes;
 
@@ -139,9 +139,9 @@ typedef struct {
     int rows_at_once; // whose epilogue inputs are loaded together
     int buffer_bytes, lds_bytes;
     int chunk_tiles; // k tiles whose scales are fetched together
-    int registers; // estimated; the compiler has the last word
-    int occupancy; // workgroups on a CU
-    int band;      // tile rows that the order of tiles goes down before it steps across
+    int registers;   // estimated; the compiler has the last word
+    int occupancy;   // workgroups on a CU
+    int band;        // tile rows that the order of tiles goes down before it steps across
     int finish_vector;
 
     wt_pace pace;

@@ -41,7 +41,8 @@ static void emit_counts(wt_emitter *e, const wt_source *source, const wt_operand
              operand->staging == WT_TRANSPOSED_WRITES ? "Transposed" : "AsIs",
              operand->staging == WT_TRANSPOSED_READS ? "Transposed" : "AsIs");
     if (plan->gemm.formats[side].scaling)
-        WT_PRINT(e, "    static constexpr int SCALES_START = %d, CHUNK_TILES = %d;\n", operand->scales_start, plan->chunk_tiles);
+        WT_PRINT(e, "    static constexpr int SCALES_START = %d, CHUNK_TILES = %d;\n",
+                 operand->scales_start, plan->chunk_tiles);
 }
 
 static void emit_matrix(wt_emitter *e, const wt_source *source) {
@@ -140,7 +141,7 @@ static void emit_operand(wt_emitter *e, int number, const char *prefix) {
         emit_piece(e, operand);
     }
     if (plan->gemm.formats[source->side].scaling) {
-        WT_PRINT(e, "\n    // The first element that a lane holds.\n");
+        WT_PRINT(e, "\n    // The first element whose scales a lane holds.\n");
         emit_lane_place(e, source->side, "holder", &operand->holder);
         wt_emit_scale_loads(e, source);
     }

@@ -25,9 +25,11 @@ void wt_emit_scale_types(wt_emitter *e, wt_side side) {
     wt_scale_table table = wt_scale_table_of(e->plan, side);
     const char *scale = wt_storage_name(format->scale_type);
     bool folded = format->scaling == WT_FOLDED;
-    WT_PRINT(e, "\n    static constexpr bool SCALED = true, FOLDED = %s, SCALES_ALONG_K = %s;\n", folded ? "true" : "false", format->scales_along_k ? "true" : "false");
+    WT_PRINT(e, "\n    static constexpr bool SCALED = true, FOLDED = %s, SCALES_ALONG_K = %s;\n",
+             folded ? "true" : "false", format->scales_along_k ? "true" : "false");
     if (e->plan->tiling.pipeline != WT_STREAMING)
-        WT_PRINT(e, "    static constexpr bool SCALES_AS_STORED = %s;\n", format->scales_as_stored ? "true" : "false");
+        WT_PRINT(e, "    static constexpr bool SCALES_AS_STORED = %s;\n",
+                 format->scales_as_stored ? "true" : "false");
     WT_PRINT(e, "    static constexpr int GROUP_LINES = %d, GROUP_K = %d, FRAGMENT_SCALES = %d;\n",
              table.lines, table.k, table.per_fragment);
     WT_PRINT(e, "    struct alignas(%d) Scales {\n", wt_min(table.entry_bytes, WT_PIECE_BYTES));

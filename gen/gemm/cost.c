@@ -51,8 +51,9 @@ static double converting_steps(const wt_plan *plan, wt_side side) {
     double fragments = (double)share->fragments * plan->tiling.tile_k / wt_slice_k(&plan->tiling) /
                        (streaming ? plan->waves : 1);
     double widened = fragments * wt_fragment_k(plan) / 4;
-    double scale_loads = streaming ? fragments * wt_divide_up(table.per_fragment, table.lines) * format->scale_loads
-                                   : (double)table.passes * table.line_registers / plan->chunk_tiles;
+    double scale_loads =
+        streaming ? fragments * wt_divide_up(table.per_fragment, table.lines) * format->scale_loads
+                  : (double)table.passes * table.line_registers / plan->chunk_tiles;
     return format->widen_steps * widened +
            format->recode_steps * (streaming ? widened : share->loads * WT_PIECE_BYTES / 4.0) +
            SCALE_LOAD_STEPS * scale_loads;

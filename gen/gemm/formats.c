@@ -30,7 +30,7 @@ static void read_groups(const wt_spec *spec, int number, wt_index own, wt_format
 typedef struct {
     bool e8m0_scales; // each is one tensor of that type, and there are no zero points
     bool integer_zeros;
-    bool mx_scales; // each is one run of e8m0 for each line, one for every 32 of k
+    bool mx_scales;     // each is one run of e8m0 for each line, one for every 32 of k
     bool half_is_exact; // in f16, a value would round only once
 } scale_traits;
 

@@ -165,9 +165,9 @@ static inline int wt_panel_blocks(const wt_plan *plan, const wt_operand *operand
 typedef struct {
     int lines, k;
     int entry_bytes;
-    int passes; // of all threads over a chunk, in each of which one loads a line of a tile
+    int passes;         // of all threads over a chunk, in each of which one loads a line of a tile
     int line_registers; // that this takes
-    int per_fragment; // entries that a lane needs
+    int per_fragment;   // entries that a lane needs
 } wt_scale_table;
 
 wt_scale_table wt_scale_table_of(const wt_plan *plan, wt_side side);

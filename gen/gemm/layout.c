@@ -25,19 +25,19 @@ static wt_bit_map deal_columns(const wt_plan *plan, wt_operand *columns) {
     return line_of_m;
 }
 
-// The line of the instruction, and the first k, that a lane holds.
-static wt_place_map holder_of(const wt_plan *plan, const wt_operand *operand) {
+// A lane's line of the instruction, and its first k if lanes take turns at runs of `run_k`.
+static wt_place_map lanes_in_runs(const wt_plan *plan, int run_k) {
     int edge_bits = wt_log2(plan->tiling.instruction->m);
     wt_place_map holder = {0};
     wt_bits_move(&holder.line, 0, 0, edge_bits);
-    wt_bits_move(&holder.k, edge_bits, wt_log2(operand->run_k),
+    wt_bits_move(&holder.k, edge_bits, wt_log2(run_k),
                  wt_log2(plan->target->wave_size) - edge_bits);
     return holder;
 }
 
 // Those whose address it gives to a read.
-static wt_place_map reader_of(const wt_operand *operand) {
-    wt_place_map reader = operand->holder;
+static wt_place_map reader_of(const wt_plan *plan, const wt_operand *operand) {
+    wt_place_map reader = lanes_in_runs(plan, operand->run_k);
     if (operand->staging == WT_TRANSPOSED_READS) {
         // Each lane names several lines of one k, and its group trades them for one line each.
         int named_bits = wt_log2(8 * operand->read_bytes / operand->bits);
@@ -122,8 +122,10 @@ static void solve_swizzle(const wt_plan *plan, wt_operand *operand) {
 void wt_gemm_lay_out(wt_plan *plan) {
     for (int i = 0; i < plan->gemm.operand_count; i++) {
         wt_operand *operand = &plan->operands[i];
-        operand->holder = holder_of(plan, operand);
-        operand->reader = reader_of(operand);
+        // The instruction takes a lane's scale for a whole fragment's worth of neighbouring k, even
+        // where the lane's own elements lie in two runs.
+        operand->holder = lanes_in_runs(plan, wt_fragment_k(plan));
+        operand->reader = reader_of(plan, operand);
         operand->read_ways = operand->write_ways = 1;
         if (operand->side == WT_COLUMNS) {
             wt_bit_map line_of_m = deal_columns(plan, operand);

@@ -21,13 +21,14 @@ static bool refuse_stages(const wt_plan *plan, wt_location at, wt_diagnostic *di
     if (plan->tiling.stages > 8)
         return wt_refuse(diagnostic, at, "stages=%d is too many; use 1 to 8", plan->tiling.stages);
     const wt_operand *operand = plan->operands;
-    while (!wt_is_recoded(&plan->gemm.formats[operand->side]) && operand->staging != WT_TRANSPOSED_WRITES)
+    while (!wt_is_recoded(&plan->gemm.formats[operand->side]) &&
+           operand->staging != WT_TRANSPOSED_WRITES)
         operand++;
     const wt_format *format = &plan->gemm.formats[operand->side];
-    return wt_refuse(diagnostic, at,
-                     "an operand of %s %s in registers, which more stages bypass; use stages=1",
-                     wt_types[format->stored].name,
-                     wt_is_recoded(format) ? "is recoded" : "that is not contiguous in k is turned");
+    return wt_refuse(
+        diagnostic, at, "an operand of %s %s in registers, which more stages bypass; use stages=1",
+        wt_types[format->stored].name,
+        wt_is_recoded(format) ? "is recoded" : "that is not contiguous in k is turned");
 }
 
 static bool refuse_waves(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {

@@ -56,7 +56,8 @@ static int staging_registers(const wt_plan *plan, const wt_operand *operand) {
             operand->passes * operand->loads_per_pass *
             registers_of(8 * WT_PIECE_BYTES / operand->bits, wt_types[format->stored].bits);
     wt_scale_table table = wt_scale_table_of(plan, operand->side);
-    return registers + plan->tiling.realign * REALIGNING + table.passes * (table.line_registers + SCALE_ADDRESSES);
+    return registers + plan->tiling.realign * REALIGNING +
+           table.passes * (table.line_registers + SCALE_ADDRESSES);
 }
 
 // All that the main loop keeps beside the sums.
@@ -64,7 +65,7 @@ static int working_registers(const wt_plan *plan) {
     enum { ADDRESSES = 16, DIRECT_ADDRESSES = 12, FOLDED_ACCUMULATORS = 2 };
     const wt_gemm *gemm = &plan->gemm;
     int registers = (plan->tiling.stages > 1 ? DIRECT_ADDRESSES : ADDRESSES) +
- fragments_registers(plan, WT_ROWS) + fragments_registers(plan, WT_COLUMNS);
+                    fragments_registers(plan, WT_ROWS) + fragments_registers(plan, WT_COLUMNS);
     for (int i = 0; i < gemm->operand_count && plan->tiling.pipeline != WT_STREAMING; i++)
         registers += staging_registers(plan, &plan->operands[i]);
     int partials = gemm->folds * FOLDED_ACCUMULATORS +

@@ -210,8 +210,8 @@ static int place_scales(wt_plan *plan, int start) {
         wt_operand *operand = &plan->operands[i];
         wt_scale_table table = wt_scale_table_of(plan, operand->side);
         operand->scales_start = start;
-        start += wt_round_up(2 * plan->chunk_tiles * plan->tiling.tile[operand->side] / table.lines *
-                                 (plan->tiling.tile_k / table.k) * table.entry_bytes,
+        start += wt_round_up(2 * plan->chunk_tiles * plan->tiling.tile[operand->side] /
+                                 table.lines * (plan->tiling.tile_k / table.k) * table.entry_bytes,
                              WT_PIECE_BYTES);
     }
     return start;

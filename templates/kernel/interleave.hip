@@ -43,7 +43,7 @@ WT_INLINE void multiply_between(Sums &sums, Slice &slice, Job job) {
             const int column = i % B::FRAGMENTS, row = i / B::FRAGMENTS % A::FRAGMENTS;
             if (i < to)
                 slice.multiplier.multiply(sums.of[row][column], slice.a[row], slice.b[column],
-                         i / (A::FRAGMENTS * B::FRAGMENTS));
+                                          i / (A::FRAGMENTS * B::FRAGMENTS));
         }
         pin();
     }

@@ -44,8 +44,9 @@ struct Half {
 
 // Takes over the matrix unit for one product. The half that the other waves read next must be in
 // LDS by then: every load has landed but those issued since, which are all except two halves'.
-template <class JustRead, class ReadNext, class HalfA, class HalfB>
-WT_INLINE void take_turn(Sums &sums, const HalfA &a, const HalfB &b) {
+template <class ReadNext, class JustRead, class HalfA, class HalfB>
+WT_INLINE void take_turn(Sums &sums, JustRead &just_read, const HalfA &a, const HalfB &b) {
+    just_read.widen_all();
     staging_barrier<BUFFERS * TILE_LOADS - JustRead::PASSES - ReadNext::PASSES>();
     favour_wave<true>();
     Multiplier multiplier;
@@ -55,8 +56,8 @@ WT_INLINE void take_turn(Sums &sums, const HalfA &a, const HalfB &b) {
         for (int i = 0; i < HalfA::FRAGMENTS * HalfB::FRAGMENTS; i++) {
             const int row = i / HalfB::FRAGMENTS, column = i % HalfB::FRAGMENTS;
             multiplier.multiply(sums.of[HalfA::FIRST + row][HalfB::FIRST + column],
-                     a.fragments[step / MULTIPLY_STEPS][row],
-                     b.fragments[step / MULTIPLY_STEPS][column], step % MULTIPLY_STEPS);
+                                a.fragments[step / MULTIPLY_STEPS][row],
+                                b.fragments[step / MULTIPLY_STEPS][column], step % MULTIPLY_STEPS);
         }
     }
     favour_wave<false>();
@@ -88,6 +89,7 @@ WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
     }
     land_lead(a, b);
     b0.read(b_reader, 0);
+    b0.widen_all();
     barrier();
 
     const bool follows = wave_index() >= THREADS / WAVE_SIZE / 2;
@@ -97,23 +99,20 @@ WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
     for (int buffer = 0; a.tiles_to_load() > -TILES_AHEAD;) {
         a0.read(a_reader, buffer);
         b0.refill(b, buffer);
-        b0.widen_all(), a0.widen_all();
-        take_turn<A0, B1>(sums, a0, b0);
+        take_turn<B1>(sums, a0, a0, b0);
 
         b1.read(b_reader, buffer);
         a0.refill(a, buffer);
-        b1.widen_all();
-        take_turn<B1, A1>(sums, a0, b1);
+        take_turn<A1>(sums, b1, a0, b1);
 
         a1.read(a_reader, buffer);
         b1.refill(b, buffer);
-        a1.widen_all();
-        take_turn<A1, B0>(sums, a1, b0);
+        take_turn<B0>(sums, a1, a1, b0);
 
         a.advance_scales(), b.advance_scales();
         b0.read(b_reader, next_buffer(buffer));
         a1.refill(a, buffer);
-        take_turn<B0, A0>(sums, a1, b1);
+        take_turn<A0>(sums, b0, a1, b1);
         buffer = next_buffer(buffer);
     }
     if (!follows)

@@ -15,7 +15,8 @@ WT_INLINE void multiply_slice(Sums &sums, GetA get_a, GetB get_b) {
         const Fragment<FormatB> b = get_b(column);
         WT_UNROLL
         for (int i = 0; i < MULTIPLY_STEPS * A::FRAGMENTS; i++)
-            multiplier.multiply(sums.of[i % A::FRAGMENTS][column], a[i % A::FRAGMENTS], b, i / A::FRAGMENTS);
+            multiplier.multiply(sums.of[i % A::FRAGMENTS][column], a[i % A::FRAGMENTS], b,
+                                i / A::FRAGMENTS);
     }
     multiplier.finish();
 }

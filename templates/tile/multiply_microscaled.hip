@@ -13,8 +13,8 @@ WT_INLINE u32 scale_code(const Fragment<Format> &fragment) {
 
 // The instruction applies the scales itself. B goes first, as in every product.
 struct Multiplier {
-    WT_INLINE void multiply(Accumulator &sum, const Fragment<FormatA> &a, const Fragment<FormatB> &b,
-                            int) {
+    WT_INLINE void multiply(Accumulator &sum, const Fragment<FormatA> &a,
+                            const Fragment<FormatB> &b, int) {
         sum = settled(mfma(b.packs[0], a.packs[0], sum, scale_code(b), scale_code(a)));
     }
 

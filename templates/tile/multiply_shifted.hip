@@ -12,13 +12,14 @@ WT_INLINE Fragment<Format> ones() {
 // Given a sum of products with an operand's staged elements, and the sum of the other factors,
 // stored() gives the sum with its elements as stored, and values() then that with its values.
 struct Multiplier {
-    WT_INLINE void multiply(Accumulator &sum, const Fragment<FormatA> &a, const Fragment<FormatB> &b,
-                            int) {
+    WT_INLINE void multiply(Accumulator &sum, const Fragment<FormatA> &a,
+                            const Fragment<FormatB> &b, int) {
         const Partials staged = slice_product(a, b), b_staged = slice_product(ones<FormatA>(), b);
         const Partial a_sum = FormatA::stored(slice_product(a, ones<FormatB>())[0], SLICE_K);
         WT_UNROLL
         for (int e = 0; e < ACCUMULATOR_SUMS; e++) {
-            const Partial products = FormatB::stored(FormatA::stored(staged[e], b_staged[e]), a_sum);
+            const Partial products =
+                FormatB::stored(FormatA::stored(staged[e], b_staged[e]), a_sum);
             const Partial b_sum = FormatB::stored(b_staged[e], SLICE_K);
             const auto a_scales = scales_for(a, e);
             const auto b_scales = scales_for(b, e);

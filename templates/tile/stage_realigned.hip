@@ -31,7 +31,9 @@ struct Stager : DirectFeed<Op> {
         } else {
             // Only the late pieces of the last refill count. The others stay inside the tensor.
             const i32 last = (this->source.lines - 1) * (i32)this->source.stride + TILE_BYTES;
-            const i32 size = uniform(this->remaining > 0 ? WIDE_OPEN : this->remaining == 0 ? last : 0);
+            const i32 size = uniform(this->remaining > 0    ? WIDE_OPEN
+                                     : this->remaining == 0 ? last
+                                                            : 0);
             this->load(pass, buffer, window_at(this->next - TILE_BYTES, size),
                        late ? offset : offset + TILE_BYTES);
         }
