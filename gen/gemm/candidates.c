@@ -42,7 +42,7 @@ static const outline outlines[] = {
 static const int wave_grids[][WT_SIDES] = {{2, 2}, {2, 4}, {4, 2}, {1, 4}, {4, 1},
                                            {1, 8}, {8, 1}, {1, 2}, {2, 1}, {1, 1}};
 static const int splits[] = {1, 2, 3, 4, 6, 8, 12, 16, 32};
-enum { MOST_STAGES_TRIED = 4, CACHE_LINE_BYTES = 128 };
+enum { MOST_STAGES_TRIED = 4 };
 enum { OFF = 1, ON };
 
 typedef struct {
@@ -50,7 +50,6 @@ typedef struct {
     wt_visitor visit;
     void *context;
     wt_plan plan;
-    int least_line_bytes;
     int found;
     wt_plan nearest; // of those that do not fit
     wt_misfit misfit;
@@ -75,6 +74,7 @@ static void offer(search *s, int split_k, bool stream_k) {
 
 static void try_splits(search *s) {
     int split_k = pin(s, WT_SET_SPLIT_K), stream_k = pin(s, WT_SET_STREAM_K);
+    wt_gemm_pace(&s->plan, &wt_cost_models[s->plan.target->id]);
     if (stream_k == ON || split_k) {
         offer(s, wt_max(split_k, 1), stream_k == ON);
         return;
@@ -101,10 +101,11 @@ static bool is_cramped(const search *s) {
 }
 
 static void try_shape(search *s, wt_misfit misfit) {
-    if (misfit == WT_FITS && !is_cramped(s)) {
-        wt_gemm_pace(&s->plan, &wt_cost_models[s->plan.target->id]);
+    if (misfit == WT_FITS && is_cramped(s))
+        misfit = WT_TOO_MANY_REGISTERS;
+    if (misfit == WT_FITS) {
         try_splits(s);
-    } else if (misfit != WT_FITS && is_nearer(s, misfit)) {
+    } else if (is_nearer(s, misfit)) {
         s->nearest = s->plan;
         s->misfit = misfit;
     }
@@ -188,7 +189,7 @@ static int choose_k_pack(const search *s) {
 
 // A line of a tile is one to four cache lines long, for each wave if they stream.
 static void try_depths(search *s) {
-    enum { MOST_BYTES = 512, MOST_K = 1024 };
+    enum { LEAST_BYTES = 128, MOST_BYTES = 512, MOST_K = 1024 };
     const wt_gemm *gemm = &s->plan.gemm;
     wt_tiling *tiling = &s->plan.tiling;
     s->plan.waves = tiling->waves[0] * tiling->waves[1];
@@ -201,7 +202,7 @@ static void try_depths(search *s) {
     int waves = tiling->pipeline == WT_STREAMING ? s->plan.waves : 1;
     int widest = wt_max(wt_staged_bits(&gemm->formats[0]), wt_staged_bits(&gemm->formats[1]));
     int most = wt_min(8 * MOST_BYTES / narrowest_bits(gemm), MOST_K);
-    for (int k = 8 * s->least_line_bytes / widest; k <= most; k *= 2) {
+    for (int k = 8 * LEAST_BYTES / widest; k <= most; k *= 2) {
         tiling->tile_k = k * wt_min(waves, WT_MAX_LANES);
         try_stages(s);
     }
@@ -241,8 +242,7 @@ static void try_listed_tile(search *s, outline shape) {
     try_outline(s, shape);
 }
 
-static void try_listed_tiles(search *s, int least_line_bytes) {
-    s->least_line_bytes = least_line_bytes;
+static void try_listed_tiles(search *s) {
     for (const outline *row = outlines; row < outlines + WT_COUNT_OF(outlines); row++) {
         try_listed_tile(s, *row);
         if (row->tile[0] != row->tile[1])
@@ -289,9 +289,11 @@ bool wt_gemm_candidates(const wt_spec *spec, const wt_target *target, const wt_s
     if (pin(&s, WT_SET_TILE))
         try_pinned_tile(&s);
     else
-        try_listed_tiles(&s, CACHE_LINE_BYTES);
-    // Many scales in small groups leave room only for shallow tiles.
-    if (!pin(&s, WT_SET_TILE) && s.found == 0)
-        try_listed_tiles(&s, WT_PIECE_BYTES);
+        try_listed_tiles(&s);
+    // Many scales in small groups may fill the registers of any tile. It is then slow, but right.
+    if (s.found == 0 && s.misfit == WT_TOO_MANY_REGISTERS && !pin(&s, WT_SET_TILE)) {
+        s.plan = s.nearest;
+        try_splits(&s);
+    }
     return s.found > 0 || wt_gemm_refuse(&s.nearest, s.misfit, pinned, diagnostic);
 }

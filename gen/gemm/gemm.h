@@ -45,7 +45,8 @@ int wt_most_k_pack(const wt_plan *plan);
 // The most k_pack with which nothing that shares a scale spans two of its groups. It may be 0.
 int wt_k_pack_within_groups(const wt_plan *plan);
 
-// Derives counts and resources from the target, the GEMM and the tiling.
+// Derives counts and resources from the target, the GEMM and the tiling. A plan that only has too
+// many registers is whole.
 wt_misfit wt_gemm_shape(wt_plan *plan);
 
 // Estimates the plan's registers, once it has its counts. Returns whether they fit.

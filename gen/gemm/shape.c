@@ -291,12 +291,12 @@ wt_misfit wt_gemm_shape(wt_plan *plan) {
     place_in_lds(plan);
     if (plan->lds_bytes > target->lds_bytes)
         return WT_TOO_MUCH_LDS;
-    if (!wt_gemm_count_registers(plan))
-        return WT_TOO_MANY_REGISTERS;
+    bool fits = wt_gemm_count_registers(plan);
     int most = MAX_PLANNED_WAVES_PER_SIMD * target->simds_per_cu / plan->waves;
-    plan->occupancy =
-        wt_min(most, wt_target_occupancy(target, plan->waves, plan->registers, plan->lds_bytes));
+    plan->occupancy = wt_max(
+        1,
+        wt_min(most, wt_target_occupancy(target, plan->waves, plan->registers, plan->lds_bytes)));
     plan->band = band_of(plan);
     shape_epilogue(plan);
-    return WT_FITS;
+    return fits ? WT_FITS : WT_TOO_MANY_REGISTERS;
 }

@@ -81,7 +81,7 @@ WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
         read(0, 0, i);
 
     WT_ROLLED
-    for (int buffer = 0; a.tiles_to_load() > -TILES_AHEAD;) {
+    for (int buffer = 0; b.tiles_to_load() != -TILES_AHEAD;) {
         WT_UNROLL
         for (int slice = 1; slice < SLICES; slice++) {
             Slice now = next;

@@ -96,7 +96,7 @@ WT_INLINE void pipeline(Sums &sums, Stager<A> a, Stager<B> b) {
     if (follows)
         barrier();
     WT_ROLLED
-    for (int buffer = 0; a.tiles_to_load() > -TILES_AHEAD;) {
+    for (int buffer = 0; b.tiles_to_load() != -TILES_AHEAD;) {
         a0.read(a_reader, buffer);
         b0.refill(b, buffer);
         take_turn<B1>(sums, a0, a0, b0);

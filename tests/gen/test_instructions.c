@@ -12,7 +12,8 @@ static const char *mnemonic_of(const wt_instruction *instruction, int target) {
         return test_format("v_%s", strstr(instruction->builtin, "mfma"));
     return test_format("v_mfma_%s_%dx%dx%d_%s",
                        wt_types[wt_types[instruction->type].accumulator].name, instruction->m,
-                       instruction->n, instruction->k, wt_types[instruction->type].name);
+                       instruction->n, instruction->k,
+                       instruction->formats ? "fp8_fp8" : wt_types[instruction->type].name);
 }
 
 // As the calculator lists them: "row:column" for each of a lane's elements.
@@ -65,7 +66,7 @@ static void layouts_and_cycles_are_the_calculators(void **state) {
             compared++;
         }
     }
-    assert_true(compared >= 28);
+    assert_true(compared >= 30);
 }
 
 int main(void) {

@@ -171,7 +171,7 @@ static void refusals_give_the_cause_and_a_way_out(void **state) {
         {WT_GFX942, "bf16", "tile=48x64x64 waves=2x2", "its m must be a multiple of 32"},
         {WT_GFX942, "bf16", "tile=64x64x48", "must be a power of two, and at least 32"},
         {WT_GFX942, "bf16", "mfma=16x16x32", "it has 16x16x16, 32x32x8"},
-        {WT_GFX942, "bf16", "k_pack=3", "a power of two up to 8"},
+        {WT_GFX942, "bf16", "k_pack=3", "a power of two from 1 up to 8"},
         {WT_GFX942, "bf16", "waves=4096x4096", "at most 16"},
         {WT_GFX942, "bf16", "stages=2", "use stages=1"},
         {WT_GFX950, "bf16", "stages=9", "use 1 to 8"},

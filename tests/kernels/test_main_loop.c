@@ -38,10 +38,10 @@ static uint64_t conflict_cycles(void) {
     return totals[1];
 }
 
-static void open_large(const char *arch, const char *type, int layout) {
+static void open_large(const char *arch, const char *type, int layout, const char *schedule) {
     trial_open(arch, 0,
-               test_format("in a %s[%s]; in b %s[%s]; out d bf16[m,n] = dot(a, b)", type,
-                           layout & 1 ? "k,m" : "m,k", type, layout & 2 ? "k,n" : "n,k"),
+               test_format("in a %s[%s]; in b %s[%s]; out d bf16[m,n] = dot(a, b); %s", type,
+                           layout & 1 ? "k,m" : "m,k", type, layout & 2 ? "k,n" : "n,k", schedule),
                "m=8192 n=8192 k=8192");
 }
 
@@ -54,8 +54,10 @@ static co_counts expect_clean_loop(void) {
     return counts;
 }
 
+// The count is for the tile that peers use. The default plan may have a smaller one, which fills
+// the last round of workgroups better; tests/tools/timing holds that to its share of the peak.
 static void expect_lean_loop(const char *arch, double budget) {
-    open_large(arch, "bf16", 0);
+    open_large(arch, "bf16", 0, "schedule tile=256x256x64");
     co_counts counts = expect_clean_loop();
     assert_int_equal(counts.lds_reads.by_bytes[16], counts.lds_reads.total);
     assert_int_equal(counts.direct_to_lds_loads,
@@ -84,7 +86,7 @@ static void every_layout_and_type_stays_on_the_fast_path(void **state) {
             if ((!test_long() && !sampled) || (target->id == WT_GFX908 && i / 4 == 3))
                 continue;
             print_message("%s %s layout %d\n", target->name, types[i / 4], i % 4);
-            open_large(target->name, types[i / 4], i % 4);
+            open_large(target->name, types[i / 4], i % 4, "");
             expect_clean_loop();
         }
     }
