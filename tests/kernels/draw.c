@@ -31,7 +31,7 @@ const char *random_dims(const char *x, const char *y, bool batched) {
     return test_format(below(4) ? "[batch,%s,%s]" : "[%s,batch,%s]", x, y);
 }
 
-const char *random_small_schedule(int seed) {
+static const char *random_small_schedule(int seed) {
     const char *sharing[] = {"split_k=1", ONE_WORD("split_k=2", "split_k=5"), "stream_k=on"};
     const char *shape = ONE_WORD("pipeline=interleave tile=32x64", "pipeline=interleave tile=64x96",
                                  "pipeline=interleave tile=64x32", "pipeline=ping_pong tile=64x128",
@@ -48,6 +48,19 @@ bool is_planned(const wt_target *target, const char *text) {
     bool planned = wt_plan_best(&(wt_request){.spec = &spec, .target = target}, &plan, &diagnostic);
     wt_spec_free(&spec);
     return planned;
+}
+
+void open_with_random_schedule(const wt_target *target, const char *statements, int seed) {
+    bool is_pinned = !test_long() || below(4) > 0;
+    for (int tries = 0; is_pinned && tries < 100; tries++) {
+        const char *text = test_format("%s\n%s", statements, random_small_schedule(seed));
+        if (is_planned(target, text)) {
+            trial_open(target->name, 1 + below(5), text, NULL);
+            return;
+        }
+    }
+    trial_open(target->name, 0, statements,
+               ONE_WORD("m=4096 n=4096 k=4096", "m=1 n=8192 k=8192", "m=96 n=2048 k=16384"));
 }
 
 int64_t random_size(int tile, int most_tiles) {

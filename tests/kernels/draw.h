@@ -16,8 +16,9 @@ int below(int count);
 // "[x,y]" in either order, with batch before or between them if asked.
 const char *random_dims(const char *x, const char *y, bool batched);
 
-// A small tile, and the way of sharing out k that `seed` stands for. The planner may refuse it.
-const char *random_small_schedule(int seed);
+// Pins a small tile, and the way of sharing out k that `seed` stands for. In a long sweep it
+// sometimes leaves the choice to the planner, whose tiles are slow to compile.
+void open_with_random_schedule(const wt_target *target, const char *statements, int seed);
 
 // Fails the test if the text does not parse.
 bool is_planned(const wt_target *target, const char *text);

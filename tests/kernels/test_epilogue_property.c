@@ -1,13 +1,17 @@
 // Random expressions, with choices, several outputs and reductions, match the reference under whole
-// tiles, split-K and Stream-K. Each seed is one kernel and a few problems.
+// tiles, split-K and Stream-K, and give the same bits each time. Each seed is one kernel and a few
+// problems.
 #include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "tests/kernels/draw.h"
 
 enum { INPUTS = 4, LETS = 7 };
 
-static bool batched;
-static int value_count; // they are v0, v1, ...: the inputs, the scalar, the dot and the lets
+static bool batched, in_f64;
+static int value_count; // they are v0, v1, ...: the inputs, the scalar, the dots and the lets
 static size_t compared, telling;
 
 static wt_type random_type(bool as_output) {
@@ -35,6 +39,8 @@ static const char *any_value(void) {
 
 // Most arguments stay where the function is finite, so that most results say something.
 static const char *random_call(wt_function function, const char *x) {
+    while (in_f64 && !wt_functions[function].exact)
+        function = (wt_function)below(WT_FUNCTION_COUNT);
     bool tamed = below(6) > 0;
     if (tamed && (function == WT_LOG || function == WT_SQRT || function == WT_RSQRT))
         x = test_format("abs(%s) + 0.25", x);
@@ -86,8 +92,9 @@ static const char *random_output(int number) {
                        test_format(form, reduced, number));
 }
 
-static const char *random_statements(int seed) {
-    const char *type = ONE_WORD("f16", "bf16", "i8", "e4m3", "e5m2fnuz", "f32");
+static const char *random_statements(const wt_target *target, int seed) {
+    in_f64 = target->id != WT_GFX908 && below(12) == 0;
+    const char *type = in_f64 ? "f64" : ONE_WORD("f16", "bf16", "i8", "e4m3", "e5m2fnuz", "f32");
     batched = below(3) == 0;
     const char *a = random_dims("m", "k", batched), *b = random_dims("n", "k", batched && below(2));
     const char *text = test_format("in a %s%s; in b %s%s\n", type, a, type, b);
@@ -100,6 +107,11 @@ static const char *random_statements(int seed) {
                        INPUTS + 1, *type == 'i' && below(2) ? "/4096" : "");
     int call_at = below(LETS);
     value_count += 2;
+    if (below(4) == 0) {
+        text = test_format("%sin c %s%s; let v%d = dot(a, c) - v%d\n", text, type,
+                           random_dims("n", "k", false), value_count, value_count - 1);
+        value_count++;
+    }
     for (int i = 0; i < LETS; i++, value_count++) {
         const char *last = test_format("v%d", value_count - 1);
         const char *step =
@@ -111,22 +123,32 @@ static const char *random_statements(int seed) {
     return text;
 }
 
+static uint64_t hash_of_outputs(void) {
+    const ref_problem *values = &the.problem.values;
+    uint64_t hash = 0;
+    for (int i = 0; i < values->spec->parameter_count; i++)
+        if (values->spec->parameters[i].role == WT_OUTPUT)
+            hash = XXH3_64bits_withSeed(values->tensors[i], ref_byte_count(values, i), hash);
+    return hash;
+}
+
 static void test_one_kernel(int seed) {
     const wt_target *target = &wt_targets[seed % WT_TARGET_COUNT];
-    const char *statements = random_statements(seed), *text = NULL;
-    int tries = 0;
-    do
-        text = test_format("%s%s", statements, random_small_schedule(seed));
-    while (!is_planned(target, text) && ++tries < 100);
-    trial_open(target->name, 1 + below(5), text, NULL);
+    open_with_random_schedule(target, random_statements(target, seed), seed);
     for (int i = 0; i < 4; i++) {
         start_random_problem();
+        if (below(12) == 0)
+            the.problem.values.sizes[ONE_OF(wt_index, WT_M, WT_N, batched ? WT_BATCH : WT_M)] = 0;
         trial_set_scalar(test_format("v%d", INPUTS), ONE_OF(int, 1, -2, 3, 0));
         trial_fill(i % 2 ? REF_RANDOM : REF_SMALL_INTEGERS, (uint64_t)seed);
         ref_verdict verdict = trial_run_and_check();
         compared += verdict.compared;
         telling += verdict.telling;
     }
+    uint64_t first = hash_of_outputs();
+    the.device.sim->set_seed((uint64_t)seed + 1); // the workgroups run in another order
+    must(harness_run(&the.problem, &the.error));
+    assert_true(hash_of_outputs() == first);
 }
 
 static void results_match_the_reference(void **state) {

@@ -7,13 +7,28 @@ typedef struct {
     const char *statements, *form;
 } operand;
 
+// The generator has ways of its own for these kinds of scales, which chance alone would seldom
+// draw.
+typedef enum { ANYTHING, MICROSCALES, HALVES, INTEGERS } style;
+
+static style constants;
 static bool batched;
 
-static const char *random_constant(const char *name, const char *line, bool is_scale) {
-    wt_type type = is_scale ? ONE_OF(wt_type, WT_F32, WT_F32, WT_F16, WT_BF16, WT_E8M0, WT_E4M3)
-                            : ONE_OF(wt_type, WT_U4, WT_U2, WT_I8, WT_F16, WT_F32);
+static wt_type random_constant_type(bool is_scale) {
+    if (constants == MICROSCALES)
+        return WT_E8M0;
+    if (constants == HALVES)
+        return is_scale || below(2) ? WT_F16 : WT_U4;
+    if (constants == INTEGERS)
+        return ONE_OF(wt_type, WT_I32, WT_I8, WT_U8, WT_I4, WT_U2);
     if (below(8) == 0)
-        type = (wt_type)(WT_F32 + below(WT_TYPE_COUNT - WT_F32));
+        return (wt_type)(WT_F32 + below(WT_TYPE_COUNT - WT_F32));
+    return is_scale ? ONE_OF(wt_type, WT_F32, WT_F32, WT_F16, WT_BF16, WT_E8M0, WT_E4M3)
+                    : ONE_OF(wt_type, WT_U4, WT_U2, WT_I8, WT_F16, WT_F32);
+}
+
+static const char *random_constant(const char *name, const char *line, bool is_scale) {
+    wt_type type = random_constant_type(is_scale);
     int group = ONE_OF(int, 16, 32, 32, 48, 64, 128, 128, 160);
     const char *along_k = test_format("k/%d", type == WT_E8M0 ? wt_round_up(group, 32) : group);
     const char *along_line = test_format("%s%s", line, ONE_WORD("", "", "", "/8", "/128", "/3"));
@@ -23,7 +38,7 @@ static const char *random_constant(const char *name, const char *line, bool is_s
     return test_format("in %s %s%s\n", name, wt_types[type].name, dims);
 }
 
-static operand random_operand(const char *name, wt_type type, const char *line) {
+static operand random_operand(const char *name, wt_type type, wt_type other, const char *line) {
     const char *dims = below(2) ? test_format(batched ? "[batch,%s,k]" : "[%s,k]", line)
                                 : random_dims(line, "k", batched && below(2));
     const char *scale = random_constant(test_format("%s_scale", name), line, true);
@@ -32,6 +47,8 @@ static operand random_operand(const char *name, wt_type type, const char *line) 
     const char *form = ONE_WORD("%1$s", "%1$s*%1$s_scale", "%1$s*%1$s_scale", "%1$s*%1$s_scale",
                                 "%1$s - %1$s_zero", "(%1$s - %1$s_zero)*%1$s_scale",
                                 "%1$s*%1$s_scale - %1$s_zero", "(%1$s - 2)*%1$s_scale*%1$s_second");
+    if (constants == MICROSCALES || other == WT_NF4) // whose partner may have no zero point
+        form = "%1$s*%1$s_scale";
     if (wt_types[type].bits >= 16 ? below(4) : below(4) == 0)
         form = "%1$s";
     return (operand){
@@ -39,40 +56,44 @@ static operand random_operand(const char *name, wt_type type, const char *line) 
         test_format(form, name)};
 }
 
+static bool suits_microscales(wt_type type) {
+    return wt_types[type].is_float && wt_types[type].bits <= 8 && type != WT_NF4;
+}
+
 // Seeds take the narrow types in turn, each on another target the next time.
 static const char *random_statements(int seed) {
-    wt_type types[2] = {(wt_type)(WT_I8 + seed % (WT_TYPE_COUNT - WT_I8))};
-    if (types[0] == WT_E8M0)
-        types[0] = ONE_OF(wt_type, WT_F32, WT_F16, WT_BF16);
+    wt_type first = (wt_type)(WT_I8 + seed % (WT_TYPE_COUNT - WT_I8)), second = 0;
+    if (first == WT_E8M0)
+        first = ONE_OF(wt_type, WT_F32, WT_F16, WT_BF16);
     do
-        types[1] =
-            below(3) ? (wt_type)below(WT_TYPE_COUNT) : ONE_OF(wt_type, types[0], WT_F16, WT_BF16);
-    while (!wt_types_pair(types[0], types[1]));
-    int in_a = below(3) > 0;
+        second = below(3) ? (wt_type)below(WT_TYPE_COUNT) : ONE_OF(wt_type, first, WT_F16, WT_BF16);
+    while (!wt_types_pair(first, second));
+    if (suits_microscales(first) && suits_microscales(second))
+        constants = ONE_OF(style, ANYTHING, MICROSCALES);
+    else
+        constants =
+            ONE_OF(style, ANYTHING, ANYTHING, MICROSCALES, second == WT_F16 ? HALVES : INTEGERS,
+                   second == WT_F16 ? HALVES : ANYTHING);
+    bool first_in_a = below(3) == 0;
+    wt_type of_a = first_in_a ? first : second, of_b = first_in_a ? second : first;
     batched = below(4) == 0;
-    operand a = random_operand("a", types[in_a], "m"),
-            b = random_operand("b", types[1 - in_a], "n");
+    operand a = random_operand("a", of_a, of_b, "m"), b = random_operand("b", of_b, of_a, "n");
     const char *text = test_format("%s%sout d f32%s = dot(%s, %s)", a.statements, b.statements,
                                    random_dims("m", "n", batched), a.form, b.form);
     if (below(5) > 0)
         return text;
-    // The factor keeps both dots in one type.
-    operand c = random_operand("c", types[1 - in_a], "n");
-    return test_format("in s f32[m,k/64]\n%s%s%sout d f32%s = dot(a*s, %s) - 2*dot(a*s, %s)",
-                       a.statements, b.statements, c.statements, random_dims("m", "n", batched),
-                       b.form, c.form);
+    // A float scale of a keeps both dots in one type.
+    operand c = random_operand("c", of_b, of_a, "n");
+    return test_format("in s %s[m,k/64]\n%s%s%sout d f32%s = dot(a*s, %s) - 2*dot(a*s, %s)",
+                       constants == MICROSCALES ? "e8m0" : "f32", a.statements, b.statements,
+                       c.statements, random_dims("m", "n", batched), b.form, c.form);
 }
 
 static size_t compared[2], telling[2], exact;
 
 static void test_one_kernel(int seed) {
     const wt_target *target = &wt_targets[(seed + seed / 16) % WT_TARGET_COUNT];
-    const char *statements = random_statements(seed), *text = NULL;
-    int tries = 0;
-    do
-        text = test_format("%s\n%s", statements, tries < 100 ? random_small_schedule(seed) : "");
-    while (!is_planned(target, text) && tries++ < 100);
-    trial_open(target->name, 1 + below(5), text, NULL);
+    open_with_random_schedule(target, random_statements(seed), seed);
     for (int i = 0; i < 4; i++) {
         ref_input_kind kind = i % 2 ? REF_RANDOM : REF_SMALL_INTEGERS;
         start_random_problem();
