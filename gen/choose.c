@@ -44,7 +44,7 @@ static wt_range range_of(const wt_request *request, int hint, wt_index index) {
         if (ranges[i].given)
             return (wt_range){true, ranges[i].low > 0 ? ranges[i].low : 1,
                               ranges[i].high > 0 ? ranges[i].high : 1};
-    int64_t size = index == WT_BATCH ? 1 : UNHINTED_SIZE;
+    int64_t size = index == WT_BATCH || !(spec->indices >> index & 1) ? 1 : UNHINTED_SIZE;
     return (wt_range){false, size, size};
 }
 

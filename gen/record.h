@@ -20,6 +20,7 @@ enum {
 typedef struct {
     char name[8];
     int64_t low, high; // equal where the spec fixes the size
+    int64_t multiple;  // if above 1, it must divide the size
 } wt_record_size;
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
     // The tensor slots, a bit each, of the inputs that an output may overwrite. They have its type
     // and indices, and a launch must give them its address and strides.
     uint64_t replaces;
+    int32_t extra; // added to the extent of a tensor of rank 1, as in i32[batch+1]
 } wt_record_tensor;
 
 typedef enum { WT_SCALAR_F32, WT_SCALAR_F64, WT_SCALAR_I32 } wt_scalar_kind;

@@ -25,7 +25,22 @@ enum {
     WT_MAX_GROUP = 1 << 30,
 };
 
-typedef enum { WT_BATCH, WT_M, WT_N, WT_K, WT_INDEX_COUNT } wt_index;
+// A kernel has batch and the indices of one family: m, n and k with dots, or the rest with
+// attention. In an array of sizes, an index that the kernel lacks holds 1.
+typedef enum {
+    WT_BATCH,
+    WT_M,
+    WT_N,
+    WT_K,
+    WT_H,
+    WT_SQ,
+    WT_SK,
+    WT_D,
+    WT_DV,
+    WT_PAGE,
+    WT_SLOT,
+    WT_INDEX_COUNT,
+} wt_index;
 extern const char *const wt_index_names[WT_INDEX_COUNT];
 
 // A product with a by-value scalar that is 0 is 0, so a value may go unused. It is used if, for
@@ -46,6 +61,7 @@ typedef struct {
     int rank;
     wt_index dims[WT_MAX_RANK]; // outermost first
     int groups[WT_MAX_RANK];    // elements of the index for each of the tensor's; 1 if not grouped
+    int extra;                  // 1 in i32[batch+1], whose extent is one more than its size; else 0
     wt_use use;                 // of an input tensor
     int node;                   // the value of an output, or what it reduces
     wt_reduction reduction;     // over each index of `node` that the output lacks
@@ -57,6 +73,8 @@ typedef enum {
     WT_NODE_NUMBER,
     WT_NODE_PARAMETER,
     WT_NODE_DOT, // operands: the whole form that carries m, then n; its wt_dot has their parts
+    WT_NODE_ATTENTION, // no operands: the spec's wt_attention has its parts, which come earlier
+    WT_NODE_LOGSUMEXP, // no operands either; it lacks the value index
     WT_NODE_NEGATE,
     WT_NODE_ADD,
     WT_NODE_SUBTRACT,
@@ -89,8 +107,8 @@ typedef struct {
     int parameter;              // of WT_NODE_PARAMETER
     wt_function function;       // of WT_NODE_CALL
     wt_comparison comparison;   // of WT_NODE_COMPARE
-    bool from_dot;              // it is a dot, or depends on one
-    bool inside_dot;            // it is a part of an operand of a dot
+    bool from_dot;              // it is a dot, attention or logsumexp, or depends on one
+    bool inside_dot;            // it is a part of an operand of a dot, or of attention
     uint64_t outputs;   // the output parameters whose `node` needs it other than inside a dot
     uint64_t zeroed_by; // if one of these scalar parameters is 0, so is the value
     wt_use use;
@@ -111,6 +129,26 @@ typedef struct {
     wt_dot_operand operands[2]; // the one that carries m, then n
 } wt_dot;
 
+typedef enum { WT_NOT_CAUSAL, WT_TOP_LEFT, WT_BOTTOM_RIGHT } wt_causal;
+
+// A part that is not given is -1. Every tensor here is read, whatever the by-value scalars are.
+typedef struct {
+    int node;    // -1 in a kernel with dots. No output needs it if all use only logsumexp.
+    int q, k, v; // parameters
+    // Nodes: products of numbers, scalars and tensors with at most batch and h, which may be
+    // grouped.
+    int q_scale, k_scale, v_scale;
+    int scale;                                 // a number's or a scalar's node; -1 means 1/sqrt(d)
+    double softcap;                            // 0 for none
+    int bias, sinks;                           // the nodes of parameters
+    int q_len, k_len, q_start, k_start, pages; // parameters
+    wt_causal causal;
+    int64_t window; // 0 for none
+    // Query heads for each head of k and v. If those lack h, it is the fixed h, or else 1.
+    int group;
+    wt_index value_index; // v's and the result's: WT_DV, or WT_D where v has d
+} wt_attention;
+
 typedef struct {
     bool given;
     int64_t low, high;
@@ -123,8 +161,8 @@ typedef struct {
 
 // A schedule's settings, as the numbers of "256x128x64". A setting not given is all 0.
 typedef enum {
-    WT_SET_TILE,       // m, n, k
-    WT_SET_WAVES,      // m, n
+    WT_SET_TILE,       // m, n, k; or queries, keys
+    WT_SET_WAVES,      // m, n; or one number for attention
     WT_SET_MFMA,       // m, n, k
     WT_SET_K_PACK,     // one number
     WT_SET_SPLIT_K,    // one number
@@ -153,7 +191,12 @@ typedef struct {
     unsigned indices; // a bit per wt_index that a tensor has
     int dot_count;
     wt_dot dots[WT_MAX_DOTS]; // they share their first operand
+    wt_attention attention;   // of a kernel with no dot
 } wt_spec;
+
+static inline bool wt_spec_is_attention(const wt_spec *spec) {
+    return spec->dot_count == 0;
+}
 
 // Both give a bit per wt_index.
 unsigned wt_parameter_indices(const wt_parameter *parameter);

@@ -273,6 +273,9 @@ static bool refuse_instruction(const wt_spec *spec, const search *s, wt_diagnost
 
 bool wt_gemm_candidates(const wt_spec *spec, const wt_target *target, const wt_schedule *pinned,
                         wt_visitor visit, void *context, wt_diagnostic *diagnostic) {
+    if (wt_spec_is_attention(spec))
+        return wt_refuse(diagnostic, spec->nodes[spec->attention.node].at,
+                         "generating attention is not yet supported");
     search s = {.pinned = pinned, .visit = visit, .context = context};
     s.plan = (wt_plan){.target = target};
     if (!wt_gemm_of(spec, target, &s.plan.gemm, diagnostic))

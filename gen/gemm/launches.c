@@ -43,7 +43,7 @@ static void count_tiles(builder *b, const wt_spec *spec) {
     const wt_tiling *tiling = &b->plan->tiling;
     const wt_index *index = b->plan->gemm.index;
     int *sizes = b->sizes;
-    for (int i = 0, slot = 0; i < WT_INDEX_COUNT; i++) {
+    for (int i = 0, slot = 0; i <= WT_K; i++) {
         if (spec->indices >> i & 1)
             sizes[i] = term(b, WT_TERM_SIZE, slot++, 0);
         if (i != WT_BATCH && !spec->fixed.size[i].given)

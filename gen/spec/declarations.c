@@ -38,7 +38,9 @@ static bool parse_dimension(wt_parser *parser, wt_parameter *tensor) {
     if (wt_parameter_indices(tensor) & WT_BIT(index))
         return wt_refuse(parser->diagnostic, at, "'%s' has the index %s twice; list each once",
                          tensor->name, name);
-    _Static_assert(WT_INDEX_COUNT - WT_MAX_RANK <= 0, "distinct indices must fit in dims");
+    if (tensor->rank == WT_MAX_RANK)
+        return wt_refuse(parser->diagnostic, at, "a tensor has at most %d indices; drop one",
+                         WT_MAX_RANK);
     int *group = &tensor->groups[tensor->rank];
     *group = 1;
     tensor->dims[tensor->rank++] = index;

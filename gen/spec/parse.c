@@ -75,7 +75,8 @@ static void start_kernel(wt_parser *parser, wt_token name) {
     parser->spec = (wt_spec){.parameters = parser->parameters,
                              .nodes = parser->nodes,
                              .hints = parser->hints,
-                             .schedules = parser->schedules};
+                             .schedules = parser->schedules,
+                             .attention.node = -1};
     memcpy(parser->spec.name, name.text, name.length);
     memset(parser->sized_at, 0, sizeof parser->sized_at);
     parser->kernel_at = name.at;

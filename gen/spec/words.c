@@ -7,7 +7,9 @@
 #include "gen/target.h"
 
 const char *const wt_index_names[WT_INDEX_COUNT] = {
-    [WT_BATCH] = "batch", [WT_M] = "m", [WT_N] = "n", [WT_K] = "k"};
+    [WT_BATCH] = "batch", [WT_M] = "m",       [WT_N] = "n",      [WT_K] = "k",
+    [WT_H] = "h",         [WT_SQ] = "sq",     [WT_SK] = "sk",    [WT_D] = "d",
+    [WT_DV] = "dv",       [WT_PAGE] = "page", [WT_SLOT] = "slot"};
 
 // Lists of both end in an empty row.
 struct wt_refused_words {
@@ -84,7 +86,7 @@ const wt_vocabulary wt_type_words = {.noun = "type",
                                      .aliases = type_aliases};
 const wt_vocabulary wt_index_words = {.noun = "index",
                                       .expected = "an index (batch, m, n or k)",
-                                      .count = WT_INDEX_COUNT,
+                                      .count = WT_K + 1,
                                       .name = index_name,
                                       .refused = refused_indices};
 const wt_vocabulary wt_function_words = {.noun = "function",

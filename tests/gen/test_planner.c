@@ -141,8 +141,9 @@ static void extreme_hints_are_planned(void **state) {
         wt_plan plans[WT_MAX_VARIANTS];
         wt_request request = request_for(WT_GFX950, "i8", 0, hints[i]);
         assert_true(wt_plan_variants(&request, plans, &diagnostic) > 0);
-        const int64_t huge[] = {INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX};
-        assert_true(wt_plan_cost(plans, huge, 1) > wt_plan_cost(plans, (int64_t[]){1, 1, 1, 1}, 1));
+        const int64_t huge[WT_INDEX_COUNT] = {INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX};
+        assert_true(wt_plan_cost(plans, huge, 1) >
+                    wt_plan_cost(plans, (int64_t[WT_INDEX_COUNT]){1, 1, 1, 1}, 1));
     }
 }
 

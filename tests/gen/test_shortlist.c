@@ -18,7 +18,7 @@ static bool is_same(const wt_plan *a, const wt_plan *b) {
 static int shortlist(const char *schedule, wt_target_id id, int64_t m, int most) {
     const char *text =
         test_format("in a f16[m,k]; in b f16[n,k]; out d f16[m,n] = dot(a, b); %s", schedule);
-    const int64_t sizes[] = {1, m, 4096, 4096};
+    const int64_t sizes[WT_INDEX_COUNT] = {1, m, 4096, 4096};
     const wt_target *target = &wt_targets[id];
     wt_spec spec;
     wt_diagnostic diagnostic;

@@ -22,7 +22,7 @@ static const char *sample(void) {
 
 // The schedule that a file gives for a problem, "none", or why it does not fit.
 static const char *look_up(const char *file, const char *spec_text, wt_target_id target, int cus,
-                           const int64_t sizes[WT_INDEX_COUNT]) {
+                           const int64_t sizes[WT_K + 1]) {
     wt_tuning tuning;
     wt_spec spec;
     if (!wt_tuning_parse(file, strlen(file), &tuning, &diagnostic) ||
@@ -30,7 +30,8 @@ static const char *look_up(const char *file, const char *spec_text, wt_target_id
         fail_msg("line %d: %s", diagnostic.at.line, diagnostic.message);
     char *key = wt_tuning_key(&spec, &wt_targets[target]), text[1024] = "none";
     wt_tuning_problem problem = {.spec = key, .target = &wt_targets[target], .cus = cus};
-    memcpy(problem.sizes, sizes, sizeof problem.sizes);
+    for (int index = 0; index < WT_INDEX_COUNT; index++)
+        problem.sizes[index] = index <= WT_K ? sizes[index] : 1;
     const wt_tuning_entry *entry = wt_tuning_find(&tuning, &problem);
     wt_plan plan;
     if (entry && wt_tuning_plan(entry, &spec, &plan, &diagnostic)) {

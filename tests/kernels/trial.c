@@ -92,7 +92,7 @@ void trial_open(const char *arch, int cus, const char *text, const char *hint) {
 void trial_sizes(int64_t batch, int64_t m, int64_t n, int64_t k) {
     if (the.problem.kernel)
         harness_problem_free(&the.problem);
-    harness_problem_init(&the.problem, &the.kernel, (int64_t[]){batch, m, n, k});
+    harness_problem_init(&the.problem, &the.kernel, (int64_t[WT_INDEX_COUNT]){batch, m, n, k});
 }
 
 static int parameter_named(const char *name) {

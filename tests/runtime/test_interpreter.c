@@ -17,7 +17,7 @@ static const wt_record record = {
             .tensor_count = 3,
             .scalar_count = 2,
             .stride_count = 3,
-            .sizes = {{"m", 0, INT64_MAX}, {"n", 0, 1000}},
+            .sizes = {{"m", 0, INT64_MAX, 1}, {"n", 0, 1000, 1}},
             .tensors =
                 {
                     {"x", "f16", 16, false, 2, {M, N}, 0, 1, {0}, .groups = {1, 1}},

@@ -54,7 +54,7 @@ static void read_problem(json_t *problem, const wt_target *target, int cus) {
     size_t i = 0;
     json_t *candidate = NULL;
     timing next = {.sizes = {1}, .cus = cus, .starts_problem = true};
-    for (int index = WT_M; index < WT_INDEX_COUNT; index++)
+    for (int index = WT_M; index <= WT_K; index++)
         next.sizes[index] = json_integer_value(
             json_object_get(json_object_get(problem, "sizes"), wt_index_names[index]));
     json_array_foreach(json_object_get(problem, "candidates"), i, candidate) {

@@ -56,7 +56,7 @@ typedef struct {
 } header;
 
 // Returns how many indices the row names.
-static int read_header(table *from, header *head) {
+static int read_header(table *from, const wt_spec *spec, header *head) {
     *head = (header){.repeated = NO_COLUMN};
     int found = 0;
     for (int index = 0; index < WT_INDEX_COUNT; index++)
@@ -66,7 +66,9 @@ static int read_header(table *from, header *head) {
         char cell[MAX_CELL];
         more = read_cell(from, cell);
         for (int index = 0; index < WT_INDEX_COUNT; index++) {
-            if (strcasecmp(cell, wt_index_names[index]) != 0)
+            // Any other word, such as d in a table of products, heads a column of remarks.
+            bool is_index = index == WT_BATCH || (index > WT_K) == wt_spec_is_attention(spec);
+            if (!is_index || strcasecmp(cell, wt_index_names[index]) != 0)
                 continue;
             head->repeated = head->column[index] == NO_COLUMN ? head->repeated : index;
             head->column[index] = head->width;
@@ -77,7 +79,7 @@ static int read_header(table *from, header *head) {
 }
 
 // The header is the first row that names an index. What stands above it is a title.
-static bool find_header(table *from, header *head) {
+static bool find_header(const wt_spec *spec, table *from, header *head) {
     while (*from->next) {
         table best = *from;
         int most = -1;
@@ -85,7 +87,7 @@ static bool find_header(table *from, header *head) {
             table attempt = *from;
             header names;
             attempt.separator = *separator;
-            int found = read_header(&attempt, &names);
+            int found = read_header(&attempt, spec, &names);
             if (found > most) {
                 most = found;
                 best = attempt;
@@ -184,7 +186,8 @@ static int read_sizes_without_column(const cli_arguments *arguments, const table
             return CLI_REFUSE("%s has a column %s; leave %s out of --size", from->path, name, name);
         if (has_column)
             rest.size.size[index] = (wt_range){true, 1, 1};
-        else if (!given && index != WT_BATCH && !spec->fixed.size[index].given)
+        else if (!given && index != WT_BATCH && (spec->indices >> index & 1) &&
+                 !spec->fixed.size[index].given)
             return CLI_REFUSE("%s:%d: the header has no column %s; add one, or give --size %s=N",
                               from->path, from->row_line, name, name);
     }
@@ -201,7 +204,7 @@ static int read_table(const cli_arguments *arguments, const char *path, const ch
     table from = {
         .path = path, .next = text + (strncmp(text, "\xEF\xBB\xBF", 3) ? 0 : 3), .line = 1};
     header head;
-    if (!find_header(&from, &head))
+    if (!find_header(&arguments->spec, &from, &head))
         return CLI_REFUSE("%s has no header; start it with a row such as m,n,k", path);
     if (head.repeated != NO_COLUMN)
         return CLI_REFUSE("%s:%d: two columns are called %s", path, from.row_line,

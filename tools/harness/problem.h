@@ -4,7 +4,7 @@
 //     harness_kernel_parse(&kernel, &device, "test", text, strlen(text), NULL);
 //     harness_kernel_prepare(&kernel, NULL, NULL);
 //
-//     harness_problem_init(&problem, &kernel, (int64_t[]){1, m, n, k});
+//     harness_problem_init(&problem, &kernel, sizes);
 //     problem.placements[0] = (harness_placement){.stride_count = 1, .strides = {17}, .offset = 1};
 //     problem.values.scalars[3] = 0.5;
 //     harness_fill(&problem, REF_SMALL_INTEGERS, seed);

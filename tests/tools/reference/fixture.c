@@ -21,7 +21,7 @@ int end_problem(void **state) {
 void start_problem(const char *text, int64_t batch, int64_t m, int64_t n, int64_t k) {
     end_problem(NULL);
     spec = parse(text, NULL);
-    ref_problem_init(&problem, &spec, (int64_t[]){batch, m, n, k});
+    ref_problem_init(&problem, &spec, (int64_t[WT_INDEX_COUNT]){batch, m, n, k});
     fill_inputs(REF_SMALL_INTEGERS, 1);
 }
 

@@ -36,7 +36,7 @@ static void start(trial *run, const char *in, const char *out, int64_t m, int64_
                                   "out d %s[m,n] = silu(dot(a, b)*0.3 + bias)",
                                   in, in, out),
                       NULL);
-    ref_problem_init(&run->problem, &run->spec, (int64_t[]){1, m, n, k});
+    ref_problem_init(&run->problem, &run->spec, (int64_t[WT_INDEX_COUNT]){1, m, n, k});
     assert_true(ref_fill_inputs(&run->problem, kind, 7, &(wt_diagnostic){0}));
     assert_true(ref_compute(&run->problem, &wt_targets[WT_GFX942], NULL, run->answers,
                             &(wt_diagnostic){0}));
