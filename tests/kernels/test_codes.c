@@ -189,6 +189,22 @@ static void every_e8m0_code_scales(void **state) {
     }
 }
 
+// The instruction ties each scale to its own run of k, which differs with the width of a type.
+static void microscales_meet_their_own_blocks(void **state) {
+    (void)state;
+    static const char *const types[] = {"e2m1", "e4m3", "e2m3", "e5m2", "e3m2"};
+    for (int i = 1; i < (test_long() ? 25 : 8); i++) {
+        trial_open(
+            "gfx950", 0,
+            test_format("in a %s[m,k]; in sa e8m0[m,k/32]; in b %s[n,k]; in sb e8m0[n,k/32]\n"
+                        "out d f32[m,n] = dot(a*sa, b*sb)",
+                        types[i / 5], types[i % 5]),
+            i % 2 ? "m=1 n=4096 k=4096" : "m=1024 n=1024 k=512");
+        trial_sizes(1, 33, 47, 300);
+        trial_expect_exact(i);
+    }
+}
+
 // Faults that other libraries have had
 
 static void open_fp8_pair(int target, wt_type type) {
@@ -272,6 +288,7 @@ int main(void) {
         cmocka_unit_test(fp8_stores_round_and_saturate),
         cmocka_unit_test(every_code_is_multiplied),
         cmocka_unit_test(every_e8m0_code_scales),
+        cmocka_unit_test(microscales_meet_their_own_blocks),
         cmocka_unit_test(the_type_fixes_the_encoding_on_every_target),
         cmocka_unit_test(a_product_saturates_as_e4m3_and_keeps_nan),
         cmocka_unit_test(a_target_without_the_instruction_widens),
