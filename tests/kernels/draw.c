@@ -63,7 +63,8 @@ void open_with_random_schedule(const wt_target *target, const char *statements, 
                ONE_WORD("m=4096 n=4096 k=4096", "m=1 n=8192 k=8192", "m=96 n=2048 k=16384"));
 }
 
-int64_t random_size(int tile, int most_tiles) {
+// Often at or beside a multiple of the tile.
+static int64_t random_size(int tile, int most_tiles) {
     int whole = tile * (1 + below(most_tiles));
     return ONE_OF(int, whole, whole + 1, whole - 1, 1 + below(whole), 1 + below(9),
                   8 + below(whole) / 8 * 8);

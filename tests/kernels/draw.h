@@ -23,9 +23,6 @@ void open_with_random_schedule(const wt_target *target, const char *statements, 
 // Fails the test if the text does not parse.
 bool is_planned(const wt_target *target, const char *text);
 
-// Often at or beside a multiple of the tile.
-int64_t random_size(int tile, int most_tiles);
-
 // Starts a problem of a few of the loaded plan's tiles, with its tensors anywhere.
 void start_random_problem(void);
 

@@ -1,30 +1,9 @@
 // Any types, layouts and schedule, at any sizes, strides and offsets, give exact results on small
-// integers. Each seed is one kernel and a few problems. WAVETILE_TEST_SEED=N starts from seed N.
+// integers. Each seed is one kernel and a few problems.
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/kernels/trial.h"
-
-static uint64_t state;
-
-static int below(int count) {
-    state = state * 6364136223846793005ULL + 1442695040888963407ULL;
-    return (int)((state >> 33) % (uint64_t)count);
-}
-
-#define ONE_OF(type, ...)                                                                          \
-    ((type[]){__VA_ARGS__})[below(sizeof((type[]){__VA_ARGS__}) / sizeof(type))]
-
-static const char *random_dims(const char *x, const char *y, bool batched) {
-    if (below(2)) {
-        const char *first = y;
-        y = x;
-        x = first;
-    }
-    if (!batched)
-        return test_format("[%s,%s]", x, y);
-    return test_format(below(4) ? "[batch,%s,%s]" : "[%s,batch,%s]", x, y);
-}
+#include "tests/kernels/draw.h"
 
 static const char *random_statements(const wt_instruction *instruction) {
     const char *type = wt_types[instruction->type].name;
@@ -60,17 +39,6 @@ static const char *random_schedule(const wt_instruction *instruction, const char
                        ONE_OF(const char *, "m", "n"), sharing);
 }
 
-static bool is_planned(const wt_target *target, const char *text) {
-    wt_spec spec;
-    wt_plan plan;
-    wt_diagnostic diagnostic;
-    if (!wt_spec_parse(text, strlen(text), NULL, &spec, &diagnostic))
-        fail_msg("%s: %s", text, diagnostic.message);
-    bool planned = wt_plan_best(&(wt_request){.spec = &spec, .target = target}, &plan, &diagnostic);
-    wt_spec_free(&spec);
-    return planned;
-}
-
 // Seeds take the pairs of an instruction and a target in turn, and the pipelines too.
 static void open_random_kernel(int seed) {
     const wt_instruction *instruction = NULL;
@@ -89,49 +57,17 @@ static void open_random_kernel(int seed) {
     trial_open(target->name, 1 + below(5), text, NULL);
 }
 
-static int64_t random_size(int tile, int most_tiles) {
-    int whole = tile * (1 + below(most_tiles));
-    return ONE_OF(int, whole, whole + 1, whole - 1, 1 + below(whole), 1 + below(9),
-                  8 + below(whole) / 8 * 8);
-}
-
-static void place_randomly(int parameter) {
-    const wt_parameter *tensor = &the.kernel.spec->parameters[parameter];
-    harness_placement *placement = &the.problem.placements[parameter];
-    int grain = ONE_OF(int, 1, 4, 4, 16);
-    int64_t stride = 1;
-    placement->offset = grain * below(4);
-    placement->stride_count = wt_max(tensor->rank - 1, 0);
-    for (int d = tensor->rank - 2; d >= 0; d--) {
-        stride = stride * the.problem.values.sizes[tensor->dims[d + 1]];
-        stride = (stride + grain - 1) / grain * grain + grain * below(3);
-        placement->strides[d] = tensor->role == WT_INPUT && below(12) == 0 ? 0 : stride;
+static void test_one_kernel(int seed) {
+    open_random_kernel(seed);
+    for (int i = 0; i < 6; i++) {
+        start_random_problem();
+        trial_expect_exact((uint64_t)seed);
     }
-}
-
-static void run_random_problem(int seed) {
-    wt_schedule schedule = wt_plan_schedule(&the.kernel.plan);
-    const int *tile = schedule.value[WT_SET_TILE];
-    int64_t m = random_size(tile[0], 2), n = random_size(tile[1], 3);
-    int64_t k = below(16) ? random_size(tile[2], 7) : 0;
-    trial_sizes(the.kernel.plan.gemm.batched ? 1 + below(3) : 1, m, n, k);
-    for (int i = 0; i < the.kernel.spec->parameter_count; i++)
-        if (below(3))
-            place_randomly(i);
-    trial_expect_exact((uint64_t)seed);
 }
 
 static void results_are_exact(void **unused) {
     (void)unused;
-    const char *given = getenv("WAVETILE_TEST_SEED");
-    int first = given ? (int)strtol(given, NULL, 10) : 0, count = test_long() ? 1000 : 96;
-    for (int seed = first; seed < first + count; seed++) {
-        state = (uint64_t)seed * 0x9e3779b97f4a7c15ULL;
-        print_message("seed %d\n", seed);
-        open_random_kernel(seed);
-        for (int i = 0; i < 6; i++)
-            run_random_problem(seed);
-    }
+    for_each_seed(96, 1000, test_one_kernel);
 }
 
 // Shows that the property can fail: two of the result's lane bits are exchanged.
