@@ -91,10 +91,18 @@ int cli_apply_size(const char *text, wt_hint *size);
 // Refuses a --size that names an index which the spec lacks, or fixes at another size.
 int cli_check_sizes(const cli_arguments *arguments);
 
-// One size per index, from --size and the spec's size statements. Only batch may be left out.
+// One size per index, from --size and the spec's size statements. Only batch and page may be left
+// out.
 int cli_exact_sizes(const cli_arguments *arguments, int64_t sizes[WT_INDEX_COUNT]);
 
-// The same, but it takes the top of a range, then the spec's hints, then a typical size.
+// Enough for each sequence to have all of its keys in pages of its own.
+int64_t cli_enough_pages(const int64_t sizes[WT_INDEX_COUNT]);
+
+// A value of --size for a message.
+const char *cli_example_sizes(const wt_spec *spec);
+
+// The same as cli_exact_sizes, but it takes the top of a range, then the spec's hints, then a
+// typical size.
 void cli_typical_sizes(const cli_arguments *arguments, int64_t sizes[WT_INDEX_COUNT]);
 
 // A hint for exactly these sizes.

@@ -8,7 +8,7 @@
 // Rows for a command's options.
 // clang-format off
 #define CLI_OPERAND_OPTIONS                                                                        \
-    {"set", 0, "NAME=X,...", "by-value scalars (default: 1)"},                                     \
+    {"set", 0, "NAME=X,...", "by-value scalars (default: 1), or lengths"},                         \
     {"stride", 0, "NAME=S,...", "strides, outermost first (bytes, if packed)"},                    \
     {"offset", 0, "NAME=N", "start a tensor N elements into its allocation"},                      \
     {"in-place", 0, "OUT=IN", "give an output the memory of an input"}

@@ -1,10 +1,11 @@
 // From a command's arguments to sizes, a plan and a binary.
 #include <inttypes.h>
 
+#include "gen/arithmetic.h"
 #include "tools/cli/report.h"
 #include "tools/cli/tuned.h"
 
-enum { TYPICAL_SIZE = 4096 };
+enum { TYPICAL_SIZE = 4096, TYPICAL_HEADS = 32 };
 
 int cli_check_sizes(const cli_arguments *arguments) {
     const wt_spec *spec = &arguments->spec;
@@ -30,28 +31,45 @@ static wt_range stated_size(const cli_arguments *arguments, int index) {
     return spec->fixed.size[index].given ? spec->fixed.size[index] : arguments->size.size[index];
 }
 
+int64_t cli_enough_pages(const int64_t sizes[WT_INDEX_COUNT]) {
+    int64_t each = sizes[WT_SK] / sizes[WT_SLOT] + (sizes[WT_SK] % sizes[WT_SLOT] != 0), pages = 0;
+    return __builtin_mul_overflow(sizes[WT_BATCH], each, &pages) ? INT64_MAX : pages;
+}
+
+const char *cli_example_sizes(const wt_spec *spec) {
+    return wt_spec_is_attention(spec) ? "h=32,sq=1024,sk=1024" : "m=64,n=4096,k=4096";
+}
+
 int cli_exact_sizes(const cli_arguments *arguments, int64_t sizes[WT_INDEX_COUNT]) {
     for (int index = 0; index < WT_INDEX_COUNT; index++) {
         wt_range size = stated_size(arguments, index);
-        if (!size.given && index != WT_BATCH)
-            return CLI_REFUSE("%s needs a size for %s, as in --size m=64,n=4096,k=4096",
-                              arguments->command->name, wt_index_names[index]);
+        if (!size.given && index != WT_BATCH && index != WT_PAGE)
+            return CLI_REFUSE("%s needs a size for %s, as in --size %s", arguments->command->name,
+                              wt_index_names[index], cli_example_sizes(&arguments->spec));
         if (size.given && size.low != size.high)
             return CLI_REFUSE("%s needs one size for %s, not a range", arguments->command->name,
                               wt_index_names[index]);
         sizes[index] = size.given ? size.low : 1;
     }
+    if (!stated_size(arguments, WT_PAGE).given)
+        sizes[WT_PAGE] = cli_enough_pages(sizes);
     return CLI_OK;
 }
 
 void cli_typical_sizes(const cli_arguments *arguments, int64_t sizes[WT_INDEX_COUNT]) {
     const wt_spec *spec = &arguments->spec;
+    bool has_pages = true;
     for (int index = 0; index < WT_INDEX_COUNT; index++) {
         wt_range size = stated_size(arguments, index);
         for (int i = 0; i < spec->hint_count && !size.given; i++)
             size = spec->hints[i].size[index];
         sizes[index] = size.given ? size.high : index == WT_BATCH ? 1 : TYPICAL_SIZE;
+        if (!size.given && index == WT_H)
+            sizes[index] = wt_round_up(TYPICAL_HEADS, spec->attention.group);
+        has_pages &= size.given || index != WT_PAGE;
     }
+    if (!has_pages)
+        sizes[WT_PAGE] = cli_enough_pages(sizes);
 }
 
 wt_hint cli_hint_of(const wt_spec *spec, const int64_t sizes[WT_INDEX_COUNT]) {
@@ -69,6 +87,11 @@ int cli_plan(const cli_arguments *arguments, wt_plan *plan) {
         .cus = arguments->device.cus,
         .hint = arguments->size,
     };
+    if (!stated_size(arguments, WT_PAGE).given) { // as tune records it
+        int64_t sizes[WT_INDEX_COUNT];
+        cli_typical_sizes(arguments, sizes);
+        request.hint.size[WT_PAGE] = (wt_range){true, sizes[WT_PAGE], sizes[WT_PAGE]};
+    }
     bool is_tuned = false;
     int status = cli_find_tuned_plan(arguments, &request, plan, &is_tuned);
     if (status || is_tuned)

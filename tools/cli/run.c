@@ -102,6 +102,10 @@ static int set_up_problem(run_state *run) {
     harness_problem_init(&run->problem, &run->kernel, run->sizes);
     cli_load_scalars(&run->inputs, &run->problem);
     int status = cli_apply_operands(arguments, &run->problem);
+    const ref_problem *values = &run->problem.values;
+    if (status == CLI_OK && run->inputs.count &&
+        values->query_lengths.count + values->key_lengths.count)
+        status = CLI_REFUSE("--set cannot give lengths, since --inputs has them");
     if (status == CLI_OK)
         status = check_memory(run);
     if (status == CLI_OK && run->inputs.count)

@@ -36,14 +36,14 @@ static const struct {
 };
 
 wt_status cli_speed_of_problem(harness_problem *problem, cli_speed *speed, wt_error *error) {
-    const ref_problem *values = &problem->values;
-    *speed = (cli_speed){.flops = 2 * values->spec->dot_count};
-    for (int index = 0; index < WT_INDEX_COUNT; index++)
-        speed->flops *= (double)values->sizes[index];
-    for (int i = 0; i < values->spec->parameter_count; i++)
-        if (values->spec->parameters[i].role != WT_SCALAR && ref_is_read(values, i))
-            speed->bytes += (double)ref_byte_count(values, i);
-    return harness_bench(problem, &speed->timing, error);
+    *speed = (cli_speed){0};
+    wt_status status = harness_bench(problem, &speed->timing, error);
+    if (status)
+        return status;
+    ref_work work = ref_work_of(&problem->values);
+    speed->flops = work.flops;
+    speed->bytes = work.bytes;
+    return WT_OK;
 }
 
 static double per_microsecond(const cli_speed *speed, double amount) {

@@ -45,6 +45,9 @@ static int check_entry(const char *path, const wt_parameter *parameter,
     if (entry->rank != parameter->rank && !(parameter->rank == 0 && is_one_element))
         return CLI_REFUSE("%s: %s has rank %d, but the spec gives it rank %d", path, entry->name,
                           entry->rank, parameter->rank);
+    if (parameter->extra && entry->shape[0] == 0)
+        return CLI_REFUSE("%s: %s is empty, but needs one more element than there are sequences",
+                          path, entry->name);
     if (type->bits < 8 && !is_in_bytes(entry) && entry->shape[entry->rank - 1] % 2)
         return CLI_REFUSE("%s: the rows of %s do not start on bytes; pad each, and store it as U8",
                           path, entry->name);
@@ -67,7 +70,7 @@ static int64_t capped(__int128 size) {
 static size_range fitting_sizes(const wt_parameter *parameter, const tensorfile_entry *entry,
                                 int d) {
     int bits = wt_types[parameter->type].bits, group = parameter->groups[d];
-    int64_t extent = entry->shape[d];
+    int64_t extent = entry->shape[d] - parameter->extra;
     bool packed = d == parameter->rank - 1 && bits < 8 && is_in_bytes(entry);
     __int128 too_few = packed ? ((__int128)extent - 1) * 8 / bits : extent - 1;
     __int128 most = packed ? (__int128)extent * 8 / bits : extent;
@@ -81,6 +84,8 @@ static size_range fitting_sizes(const wt_parameter *parameter, const tensorfile_
         wt_append(text, size, "", "..%" PRId64, range.high);
     if (packed)
         wt_append(text, size, "", " (rows of %" PRId64 " bytes)", extent);
+    if (parameter->extra)
+        wt_append(text, size, "", " (%" PRId64 " elements, less 1)", entry->shape[d]);
     if (group > 1)
         wt_append(text, size, "", " (%s%" PRId64 " group%s of %d)", packed ? "up to " : "",
                   capped(most), most == 1 ? "" : "s", group);

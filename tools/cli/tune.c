@@ -249,7 +249,7 @@ const cli_command cli_tune = {
         (const cli_option[]){
             {"output", 'o', "FILE", "the tuning file to create or add to"},
             {"again", 0, NULL, "also tune the shapes that the file has"},
-            {"shapes", 0, "F.csv", "a table with the columns m, n, k and perhaps batch"},
+            {"shapes", 0, "F.csv", "a table with a column for each index, as m,n,k"},
             {"candidates", 0, "N", "plans to time for each shape (default: 24)"},
             {"jobs", 'j', "N", "compilers at once (default: one for each core)"},
             {0},

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "gen/arithmetic.h"
 #include "runtime/parallel.h"
@@ -102,6 +103,29 @@ static int64_t reduced(int64_t size, int tile, int tiles) {
     return small < size ? small : size;
 }
 
+// Enough sequences for a full one, an empty one and one in between, and two groups of heads.
+static void shrink_attention(tune_contest *contest, const wt_plan *plan) {
+    const wt_spec *spec = &contest->arguments->spec;
+    const wt_schedule schedule = wt_plan_schedule(plan);
+    const int *tile = schedule.value[WT_SET_TILE];
+    int64_t *sizes = contest->checked_sizes;
+    memcpy(sizes, contest->sizes, sizeof contest->checked_sizes);
+    if (!contest->device->sim)
+        return;
+    int parts = wt_max(schedule.value[WT_SET_SPLIT_K][0], 2);
+    int64_t small[WT_INDEX_COUNT] = {
+        [WT_BATCH] = 3,
+        [WT_H] = 2 * (int64_t)spec->attention.group,
+        [WT_SQ] = reduced(sizes[WT_SQ], tile[0], 1),
+        [WT_SK] = reduced(sizes[WT_SK], tile[1], 3 * parts),
+    };
+    for (int index = 0; index < WT_INDEX_COUNT; index++)
+        if (small[index] > 0 && !spec->fixed.size[index].given)
+            sizes[index] = MIN(sizes[index], small[index]);
+    if (!spec->fixed.size[WT_PAGE].given)
+        sizes[WT_PAGE] = MIN(sizes[WT_PAGE], cli_enough_pages(sizes));
+}
+
 static void choose_checked_sizes(tune_contest *contest, const wt_plan *plan) {
     const wt_tiling *tiling = &plan->tiling;
     const int64_t *sizes = contest->sizes;
@@ -162,7 +186,10 @@ int tune_contest_run(tune_contest *contest) {
     }
     for (tune_candidate *best; !contest->winner && (best = fastest(contest));) {
         show_progress(contest, "checking", -1);
-        choose_checked_sizes(contest, &best->plan);
+        if (wt_spec_is_attention(&contest->arguments->spec))
+            shrink_attention(contest, &best->plan);
+        else
+            choose_checked_sizes(contest, &best->plan);
         put_to(check_results, contest, best, contest->checked_sizes);
         contest->winner = best->failure.status ? NULL : best;
     }

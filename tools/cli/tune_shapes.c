@@ -10,7 +10,7 @@
 #include "tools/cli/files.h"
 #include "tools/cli/report.h"
 
-enum { MAX_TABLE_BYTES = 1 << 20, MAX_CELL = 48, NO_COLUMN = -1 };
+enum { MAX_TABLE_BYTES = 1 << 20, MAX_CELL = 48, NO_COLUMN = -1, PAGES_FOR_EACH_ROW = -1 };
 
 // CSV
 
@@ -164,6 +164,8 @@ static int read_row(table *from, const header *head, const wt_spec *spec, tune_s
             return CLI_REFUSE("%s:%d: %s is %s, but in %s it is always %" PRId64, from->path, line,
                               name, cells[index], spec->name, only.low);
     }
+    if (shape.sizes[WT_PAGE] == PAGES_FOR_EACH_ROW)
+        shape.sizes[WT_PAGE] = cli_enough_pages(shape.sizes);
     return add_shape(shapes, &shape);
 }
 
@@ -186,12 +188,16 @@ static int read_sizes_without_column(const cli_arguments *arguments, const table
             return CLI_REFUSE("%s has a column %s; leave %s out of --size", from->path, name, name);
         if (has_column)
             rest.size.size[index] = (wt_range){true, 1, 1};
-        else if (!given && index != WT_BATCH && (spec->indices >> index & 1) &&
+        else if (!given && index != WT_BATCH && index != WT_PAGE && (spec->indices >> index & 1) &&
                  !spec->fixed.size[index].given)
             return CLI_REFUSE("%s:%d: the header has no column %s; add one, or give --size %s=N",
                               from->path, from->row_line, name, name);
     }
-    return read_given_sizes(&rest, shape);
+    int status = read_given_sizes(&rest, shape);
+    if (spec->indices >> WT_PAGE & 1 && !rest.size.size[WT_PAGE].given &&
+        !spec->fixed.size[WT_PAGE].given)
+        shape->sizes[WT_PAGE] = PAGES_FOR_EACH_ROW;
+    return status;
 }
 
 static int read_table(const cli_arguments *arguments, const char *path, const char *text,
@@ -205,7 +211,8 @@ static int read_table(const cli_arguments *arguments, const char *path, const ch
         .path = path, .next = text + (strncmp(text, "\xEF\xBB\xBF", 3) ? 0 : 3), .line = 1};
     header head;
     if (!find_header(&arguments->spec, &from, &head))
-        return CLI_REFUSE("%s has no header; start it with a row such as m,n,k", path);
+        return CLI_REFUSE("%s has no header; start it with a row such as %s", path,
+                          wt_spec_is_attention(&arguments->spec) ? "batch,h,sq,sk" : "m,n,k");
     if (head.repeated != NO_COLUMN)
         return CLI_REFUSE("%s:%d: two columns are called %s", path, from.row_line,
                           wt_index_names[head.repeated]);

@@ -161,7 +161,10 @@ static wt_status copy_problem(const harness_problem *original, harness_problem *
 // Inputs matter: zeros draw less power, and so run at a higher clock.
 static wt_status measure_problem(harness_problem *problem, harness_timing *timing,
                                  wt_error *error) {
+    bool were_even = problem->values.even_lengths;
+    problem->values.even_lengths = true;
     wt_status status = harness_fill(problem, REF_RANDOM, 1, error);
+    problem->values.even_lengths = were_even;
     if (status == WT_OK)
         status = harness_place(problem, error);
     double bytes = 0;
@@ -187,7 +190,7 @@ wt_status harness_bench(harness_problem *problem, harness_timing *timing, wt_err
     *timing = (harness_timing){0};
     if (!device->sim)
         return measure_problem(problem, timing, error);
-    wt_status status = harness_reserve(problem, error);
+    wt_status status = harness_place_lengths(problem, error);
     if (status == WT_OK)
         status =
             harness_predict(device, start_problem, (void *)&problem, &timing->predicted, error);

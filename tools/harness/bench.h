@@ -14,8 +14,9 @@ typedef struct {
     } measured;
 } harness_timing;
 
-// Times every kernel of the problem's launch, with cold caches. On the simulator it writes no
-// tensor, and takes little time at any size. On a GPU it first gives the problem random inputs.
+// Times every kernel of the problem's launch, with cold caches. On the simulator it writes only
+// attention's lengths and pages, and takes little time at any size. On a GPU it first gives the
+// problem random inputs. Either way the lengths stay in `values`.
 wt_status harness_bench(harness_problem *problem, harness_timing *timing, wt_error *error);
 
 // For other kinds of work

@@ -194,6 +194,18 @@ static wt_status place_tensor(harness_problem *problem, int index, wt_error *err
     return status;
 }
 
+wt_status harness_place_lengths(harness_problem *problem, wt_error *error) {
+    const wt_spec *spec = problem->kernel->spec;
+    wt_diagnostic diagnostic;
+    if (!ref_fill_lengths(&problem->values, REF_EVEN, 1, &diagnostic))
+        return fail_diagnostic(&diagnostic, error);
+    wt_status status = harness_reserve(problem, error);
+    for (int i = 0; i < spec->parameter_count && status == WT_OK; i++)
+        if (ref_steers(spec, i))
+            status = place_tensor(problem, i, error);
+    return status;
+}
+
 static void note_store(void *user, uint64_t address, uint32_t bytes) {
     (void)bytes;
     harness_problem *problem = user;
@@ -285,9 +297,49 @@ static void describe_wrong(const wt_parameter *output, const ref_verdict *verdic
               verdict->first_wrong.bound);
 }
 
+// An output starts as its filler, or as the input whose place it takes.
+static bool is_as_it_was(const harness_problem *problem, int output, size_t element) {
+    const wt_parameter *tensor = &problem->kernel->spec->parameters[output];
+    int owner = owner_of(problem, output);
+    size_t bytes = (size_t)wt_type_bytes(tensor->type);
+    char filler[sizeof(double)];
+    memset(filler, filler_for(tensor), sizeof filler);
+    const char *before =
+        owner == output ? filler : (char *)problem->values.tensors[owner] + element * bytes;
+    return memcmp((char *)problem->values.tensors[output] + element * bytes, before, bytes) == 0;
+}
+
+// The first row outside every packed sequence that the kernel stored, or -1.
+static int64_t find_stray_row(const harness_problem *problem, int output) {
+    const ref_problem *values = &problem->values;
+    const wt_parameter *tensor = &values->spec->parameters[output];
+    size_t count = ref_element_count(values, output), inner = 1;
+    if (!(wt_parameter_indices(tensor) >> WT_SQ & 1))
+        return -1;
+    for (int d = tensor->rank - 1; tensor->dims[d] != WT_SQ; d--)
+        inner *= (size_t)values->sizes[tensor->dims[d]];
+    size_t rows = (size_t)values->sizes[WT_SQ];
+    for (size_t row = 0; row < rows; row++) {
+        if (ref_is_written(values, (int64_t)row))
+            continue;
+        for (size_t first = row * inner; first < count; first += rows * inner)
+            for (size_t i = 0; i < inner; i++)
+                if (!is_as_it_was(problem, output, first + i))
+                    return (int64_t)row;
+    }
+    return -1;
+}
+
 wt_status harness_check(const harness_problem *problem, const ref_progress *progress,
                         ref_verdict *verdict, wt_error *error) {
     const wt_spec *spec = problem->kernel->spec;
+    for (int i = 0; i < spec->parameter_count; i++) {
+        int64_t row = spec->parameters[i].role == WT_OUTPUT ? find_stray_row(problem, i) : -1;
+        if (row >= 0)
+            return WT_FAIL(error, WT_DEVICE_FAILED,
+                           "the kernel wrote %s at sq=%" PRId64 ", which is in no sequence",
+                           spec->parameters[i].name, row);
+    }
     ref_answer answers[WT_MAX_PARAMETERS];
     wt_diagnostic diagnostic;
     if (!ref_compute(&problem->values, problem->kernel->device->target, progress, answers,

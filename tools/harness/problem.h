@@ -79,6 +79,10 @@ wt_status harness_check(const harness_problem *problem, const ref_progress *prog
 // at any size on the simulator, and enough for a launch that is only profiled or timed.
 wt_status harness_reserve(harness_problem *problem, wt_error *error);
 
+// Reserves, then makes and writes only attention's lengths, starts and page table, on which the
+// time of a launch depends. Lengths that `values` leaves open are full, or equal.
+wt_status harness_place_lengths(harness_problem *problem, wt_error *error);
+
 // Reserves, then writes the inputs with NaN between their rows, canaries in and around the outputs,
 // and junk in the workspace.
 wt_status harness_place(harness_problem *problem, wt_error *error);

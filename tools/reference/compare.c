@@ -16,6 +16,10 @@ static void judge(ref_verdict *verdict, const ref_answer *answer, size_t element
                   const int64_t position[WT_MAX_RANK]) {
     wt_type type = answer->type;
     ref_estimate estimate = answer->elements[element];
+    if (estimate.error == REF_UNWRITTEN) {
+        verdict->compared--;
+        return;
+    }
     verdict->exact += estimate.error == 0;
     if (isinf(estimate.error)) {
         verdict->unbounded++;

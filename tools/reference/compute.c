@@ -41,7 +41,11 @@ static double product_of(const int64_t sampled[WT_INDEX_COUNT], unsigned indices
 static bool choose_sample(const wt_parameter *output, ref_pass *pass) {
     const ref_problem *problem = pass->problem;
     const wt_node *node = &problem->spec->nodes[output->node];
-    unsigned kept = wt_parameter_indices(output);
+    unsigned kept = wt_parameter_indices(output), whole = 0;
+    if (wt_spec_is_attention(problem->spec)) { // its outputs share one sample of whole rows
+        whole = 1U << problem->spec->attention.value_index;
+        kept |= whole;
+    }
     pass->indices = kept | node->indices;
     for (int index = 0; index < WT_INDEX_COUNT; index++)
         pass->sampled[index] = pass->indices >> index & 1 ? problem->sizes[index] : 1;
@@ -50,7 +54,7 @@ static bool choose_sample(const wt_parameter *output, ref_pass *pass) {
                           product_of(pass->sampled, pass->indices) <= (double)problem->max_reduced;
         int64_t *longest = NULL;
         for (int index = WT_INDEX_COUNT - 1; index >= 0; index--)
-            if (kept >> index & 1 && pass->sampled[index] > (longest ? *longest : 2))
+            if ((kept & ~whole) >> index & 1 && pass->sampled[index] > (longest ? *longest : 2))
                 longest = &pass->sampled[index];
         if (!longest ||
             (affordable && product_of(pass->sampled, kept) <= (double)problem->max_checked))
@@ -133,7 +137,8 @@ bool ref_compute(const ref_problem *problem, const wt_target *target, const ref_
     bool ok = state.count >= 0 || wt_out_of_memory(diagnostic);
     ok = ok && (state.count == 0 || check_inputs(problem, diagnostic));
     for (; ok && state.done < state.count; state.done++)
-        ok = ref_pass_run(&passes[state.done], &(ref_progress){report_pass, &state}, answers) ||
+        ok = (wt_spec_is_attention(problem->spec) ? ref_attention_pass_run : ref_pass_run)(
+                 &passes[state.done], &(ref_progress){report_pass, &state}, answers) ||
              wt_out_of_memory(diagnostic);
     if (!ok)
         ref_answers_free(answers);

@@ -20,10 +20,10 @@ typedef double doubles __attribute__((vector_size(8 * WIDTH), aligned(8), may_al
 enum { PRODUCT_STEPS = 2, FOLDING_STEPS = 12 };
 
 ALSO_FOR_AVX2
-static void add_products(ref_square total, ref_panel left, ref_panel right, const ref_block *block,
-                         int depth) {
-    for (int row = 0; row < block->rows.count; row += HEIGHT) {
-        for (int column = 0; column < block->columns.count; column += WIDTH) {
+void ref_add_products(ref_square total, ref_panel left, ref_panel right, int rows, int columns,
+                      int depth) {
+    for (int row = 0; row < rows; row += HEIGHT) {
+        for (int column = 0; column < columns; column += WIDTH) {
             doubles sums[HEIGHT] = {0};
             for (int k = 0; k < depth; k++) {
 #pragma GCC unroll 8
@@ -35,6 +35,11 @@ static void add_products(ref_square total, ref_panel left, ref_panel right, cons
                 *(doubles *)&total[row + i][column] += sums[i];
         }
     }
+}
+
+static void add_products(ref_square total, ref_panel left, ref_panel right, const ref_block *block,
+                         int depth) {
+    ref_add_products(total, left, right, block->rows.count, block->columns.count, depth);
 }
 
 // Integer scales can take a product past what a double holds.

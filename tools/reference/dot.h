@@ -12,6 +12,11 @@ typedef struct {
 
 typedef double ref_square[REF_BLOCK][REF_BLOCK];
 
+// Adds left[k][row] * right[k][column] to total[row][column]. It rounds both counts up to
+// REF_LINE_MULTIPLE at most.
+void ref_add_products(ref_square total, ref_panel left, ref_panel right, int rows, int columns,
+                      int depth);
+
 // Room to work in.
 typedef struct {
     ref_operand operands[2];

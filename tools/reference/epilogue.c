@@ -99,6 +99,8 @@ static void evaluate(ref_epilogue *epilogue, const int64_t position[WT_INDEX_COU
             epilogue->values[i] = parameter_at(epilogue->problem, node, position);
         else if (node->kind == WT_NODE_DOT)
             epilogue->values[i] = dots[i != spec->dots[0].node];
+        else if (node->kind == WT_NODE_ATTENTION || node->kind == WT_NODE_LOGSUMEXP)
+            epilogue->values[i] = dots[node->kind == WT_NODE_LOGSUMEXP];
         else
             epilogue->values[i] = operate(epilogue, node);
     }

@@ -26,7 +26,8 @@ void ref_epilogue_init(ref_epilogue *epilogue, const ref_problem *problem, const
                        int count);
 
 // Sets `results`. Where comparisons may go either way, it tries each combination, so that a branch
-// is never mixed with its opposite. `dots` may be NULL if none is needed.
+// is never mixed with its opposite. `dots` may be NULL if none is needed; with attention they are
+// its result and its log-sum-exp.
 void ref_epilogue_run(ref_epilogue *epilogue, const int64_t position[WT_INDEX_COUNT],
                       const ref_estimate *dots);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "gen/arithmetic.h"
+#include "tools/reference/attention_inputs.h"
 #include "tools/reference/formats.h"
 #include "tools/reference/problem.h"
 
@@ -72,6 +73,15 @@ static bool is_product(const wt_node *node) {
     return node->kind == WT_NODE_MULTIPLY || node->kind == WT_NODE_DIVIDE;
 }
 
+static void find_attention_roles(const wt_spec *spec, role *roles) {
+    const wt_attention *with = &spec->attention;
+    roles[with->q].is_operand = roles[with->k].is_operand = roles[with->v].is_operand = true;
+    const int scales[] = {with->q_scale, with->k_scale, with->v_scale, with->scale};
+    for (int i = 0; i < WT_COUNT_OF(scales); i++)
+        if (scales[i] >= 0 && spec->nodes[scales[i]].kind == WT_NODE_PARAMETER)
+            roles[spec->nodes[scales[i]].parameter].is_factor = true;
+}
+
 static void find_roles(const wt_spec *spec, role *roles) {
     bool positive[WT_MAX_NODES] = {false};
     for (int i = spec->node_count - 1; i >= 0; i--) {
@@ -89,6 +99,8 @@ static void find_roles(const wt_spec *spec, role *roles) {
             roles[node->parameter].is_inside = node->inside_dot;
         }
     }
+    if (wt_spec_is_attention(spec))
+        find_attention_roles(spec, roles);
     for (int i = 0; i < spec->dot_count; i++)
         for (int side = 0; side < 2; side++)
             roles[spec->dots[i].operands[side].tensor].is_operand = true;
@@ -195,14 +207,10 @@ bool ref_fill_inputs(ref_problem *problem, ref_input_kind kind, uint64_t seed,
         const wt_parameter *input = &problem->spec->parameters[i];
         if (input->role != WT_INPUT)
             continue;
-        size_t bytes = ref_byte_count(problem, i);
-        if (bytes > PTRDIFF_MAX)
-            return wt_refuse(diagnostic, WT_NOWHERE,
-                             "'%s' would take more than 2^63 bytes; use smaller sizes",
-                             input->name);
-        if (!problem->tensors[i] && !(problem->tensors[i] = calloc(bytes ? bytes : 1, 1)))
-            return wt_out_of_memory(diagnostic);
+        if (!ref_allocate(problem, i, diagnostic))
+            return false;
         fill(problem, i, &roles[i], kind, seed);
     }
-    return true;
+    return !wt_spec_is_attention(problem->spec) ||
+           ref_shape_attention_inputs(problem, kind, seed, diagnostic);
 }

@@ -100,7 +100,7 @@ static element folded(const ref_operand *operand, double x, constants with) {
 
 static void read_line(ref_operand *operand, int line, int64_t position[WT_INDEX_COUNT], int depth) {
     double stored[REF_BLOCK];
-    ref_input_along_k(operand->problem, operand->form->tensor, position, depth, stored);
+    ref_input_along(operand->problem, operand->form->tensor, position, WT_K, depth, stored);
     wt_type type = own_type(operand);
     bool is_widened = operand->multiplied_as != type;
     double least = operand->flushes && !is_widened ? ldexp(1, ref_formats[type].min_exponent) : 0;

@@ -40,7 +40,7 @@ static size_t stride_in_answer(const ref_pass *pass, const wt_parameter *output,
     return 0;
 }
 
-static int64_t position_of(const ref_pass *pass, wt_index index, int64_t in_sample) {
+int64_t ref_pass_position(const ref_pass *pass, wt_index index, int64_t in_sample) {
     return ref_sample_position(pass->problem->sizes[index], pass->sampled[index], in_sample);
 }
 
@@ -49,7 +49,7 @@ static void choose_lines(const ref_pass *pass, wt_index index, int64_t first, re
     lines->index = index;
     lines->count = left < REF_BLOCK ? (int)left : REF_BLOCK;
     for (int i = 0; i < lines->count; i++)
-        lines->positions[i] = position_of(pass, index, first + i);
+        lines->positions[i] = ref_pass_position(pass, index, first + i);
 }
 
 static void compute_row(worker *self, int row) {
@@ -98,7 +98,7 @@ static void compute_block(worker *self, int64_t number) {
     first[shared->columns] = number % shared->column_blocks * REF_BLOCK;
     first[shared->rows] = number / shared->column_blocks % shared->row_blocks * REF_BLOCK;
     first[WT_BATCH] = number / shared->column_blocks / shared->row_blocks;
-    block->batch = position_of(pass, WT_BATCH, first[WT_BATCH]);
+    block->batch = ref_pass_position(pass, WT_BATCH, first[WT_BATCH]);
     choose_lines(pass, shared->rows, first[shared->rows], &block->rows);
     choose_lines(pass, shared->columns, first[shared->columns], &block->columns);
     for (int dot = 0; dot < WT_MAX_DOTS; dot++)
@@ -111,14 +111,17 @@ static void compute_block(worker *self, int64_t number) {
     }
 }
 
-static void work(void *data, int which) {
-    worker *self = (worker *)data + which;
-    job *shared = self->job;
-    const ref_pass *pass = shared->pass;
+void ref_pass_start_epilogue(const ref_pass *pass, ref_epilogue *epilogue) {
     int nodes[WT_MAX_PARAMETERS];
     for (int i = 0; i < pass->output_count; i++)
         nodes[i] = pass->problem->spec->parameters[pass->outputs[i]].node;
-    ref_epilogue_init(&self->epilogue, pass->problem, nodes, pass->output_count);
+    ref_epilogue_init(epilogue, pass->problem, nodes, pass->output_count);
+}
+
+static void work(void *data, int which) {
+    worker *self = (worker *)data + which;
+    job *shared = self->job;
+    ref_pass_start_epilogue(shared->pass, &self->epilogue);
     for (int64_t number; (number = shared->taken++) < shared->block_count;) {
         compute_block(self, number);
         double fraction = (double)++shared->finished / (double)shared->block_count;
@@ -165,7 +168,7 @@ static void finish_totals(const ref_pass *pass, const wt_parameter *output, cons
         int64_t rest = (int64_t)i;
         for (int d = output->rank - 1; d >= 0; rest /= answer->sampled[d--])
             position[output->dims[d]] =
-                position_of(pass, output->dims[d], rest % answer->sampled[d]);
+                ref_pass_position(pass, output->dims[d], rest % answer->sampled[d]);
         ref_epilogue_run(&other, position, NULL);
         ref_estimate x = ref_convert(reduced, type, *element);
         ref_estimate y =

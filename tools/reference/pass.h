@@ -2,7 +2,7 @@
 #ifndef WT_TOOLS_REFERENCE_PASS_H
 #define WT_TOOLS_REFERENCE_PASS_H
 
-#include "tools/reference/reference.h"
+#include "tools/reference/epilogue.h"
 
 typedef struct {
     const ref_problem *problem;
@@ -16,5 +16,11 @@ typedef struct {
 // Fills the elements and gaps of the outputs' answers. Fails if there is no memory.
 bool ref_pass_run(const ref_pass *pass, const ref_progress *progress,
                   ref_answer answers[WT_MAX_PARAMETERS]);
+bool ref_attention_pass_run(const ref_pass *pass, const ref_progress *progress,
+                            ref_answer answers[WT_MAX_PARAMETERS]);
+
+// For those two
+int64_t ref_pass_position(const ref_pass *pass, wt_index index, int64_t in_sample);
+void ref_pass_start_epilogue(const ref_pass *pass, ref_epilogue *epilogue);
 
 #endif

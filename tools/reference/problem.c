@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+// What an element of attention costs for each key, with its share of the exponential.
+enum { ATTENTION_PRODUCTS = 8 };
+
 void ref_problem_init(ref_problem *problem, const wt_spec *spec,
                       const int64_t sizes[WT_INDEX_COUNT]) {
     *problem = (ref_problem){.spec = spec};
@@ -10,7 +13,9 @@ void ref_problem_init(ref_problem *problem, const wt_spec *spec,
         problem->sizes[index] = spec->indices >> index & 1 ? sizes[index] : 1;
     for (int i = 0; i < WT_MAX_PARAMETERS; i++)
         problem->scalars[i] = 1;
-    double affordable = 0x1p37 / fmax((double)problem->sizes[WT_K], 1);
+    double products = wt_spec_is_attention(spec) ? ATTENTION_PRODUCTS * (double)sizes[WT_SK]
+                                                 : (double)problem->sizes[WT_K];
+    double affordable = 0x1p37 / fmax(products, 1);
     problem->max_checked = (size_t)fmax(fmin(affordable, 0x1p25), 4096);
     problem->max_reduced = (size_t)fmax(fmin(affordable, 0x1p30), 4096);
 }
@@ -29,6 +34,7 @@ static size_t saturating_product(size_t x, size_t y) {
 
 int64_t ref_extent(const wt_parameter *tensor, const int64_t sizes[WT_INDEX_COUNT], int d) {
     int64_t size = sizes[tensor->dims[d]];
+    size += size < INT64_MAX ? tensor->extra : 0;
     return tensor->groups[d] == 1 || size <= 0 ? size : (size - 1) / tensor->groups[d] + 1;
 }
 
@@ -55,6 +61,17 @@ size_t ref_element_count(const ref_problem *problem, int parameter) {
 size_t ref_byte_count(const ref_problem *problem, int parameter) {
     const wt_parameter *tensor = &problem->spec->parameters[parameter];
     return times_rows(problem, tensor, ref_row_bytes(tensor, problem->sizes));
+}
+
+bool ref_allocate(ref_problem *problem, int parameter, wt_diagnostic *diagnostic) {
+    size_t bytes = ref_byte_count(problem, parameter);
+    if (bytes > PTRDIFF_MAX)
+        return wt_refuse(diagnostic, WT_NOWHERE,
+                         "'%s' would take more than 2^63 bytes; use smaller sizes",
+                         problem->spec->parameters[parameter].name);
+    if (!problem->tensors[parameter])
+        problem->tensors[parameter] = calloc(bytes ? bytes : 1, 1);
+    return problem->tensors[parameter] || wt_out_of_memory(diagnostic);
 }
 
 // Turns an index into a tensor into one into its row, and returns that row.
@@ -98,11 +115,21 @@ double ref_input_at(const ref_problem *problem, int parameter,
     return ref_load(tensor->type, (char *)problem->tensors[parameter] + at.row_start, at.in_row);
 }
 
-void ref_input_along_k(const ref_problem *problem, int parameter,
-                       const int64_t position[WT_INDEX_COUNT], int count, double *values) {
+void ref_set_input_at(ref_problem *problem, int parameter, const int64_t position[WT_INDEX_COUNT],
+                      double value) {
+    const wt_parameter *tensor = &problem->spec->parameters[parameter];
+    place at = place_of(tensor, problem->sizes, position);
+    ref_store(tensor->type, (char *)problem->tensors[parameter] + at.row_start, at.in_row, value);
+}
+
+void ref_input_along(const ref_problem *problem, int parameter,
+                     const int64_t position[WT_INDEX_COUNT], wt_index index, int count,
+                     double *values) {
+    int64_t unit[WT_INDEX_COUNT] = {0};
+    unit[index] = 1;
     const wt_parameter *tensor = &problem->spec->parameters[parameter];
     place first = place_of(tensor, problem->sizes, position);
-    place step = place_of(tensor, problem->sizes, (int64_t[WT_INDEX_COUNT]){[WT_K] = 1});
+    place step = place_of(tensor, problem->sizes, unit);
     const char *start = (char *)problem->tensors[parameter] + first.row_start;
     for (int i = 0; i < count; i++)
         values[i] =

@@ -12,9 +12,16 @@ bool ref_is_used(const wt_use *use, uint64_t zero_scalars);
 double ref_input_at(const ref_problem *problem, int parameter,
                     const int64_t position[WT_INDEX_COUNT]);
 
-// The same for `count` positions, from `position` on along k, which the tensor has ungrouped.
-void ref_input_along_k(const ref_problem *problem, int parameter,
-                       const int64_t position[WT_INDEX_COUNT], int count, double *values);
+void ref_set_input_at(ref_problem *problem, int parameter, const int64_t position[WT_INDEX_COUNT],
+                      double value);
+
+// Reads `count` positions, from `position` on along an index that the tensor has ungrouped.
+void ref_input_along(const ref_problem *problem, int parameter,
+                     const int64_t position[WT_INDEX_COUNT], wt_index index, int count,
+                     double *values);
+
+// Gives an input its memory, if it has none.
+bool ref_allocate(ref_problem *problem, int parameter, wt_diagnostic *diagnostic);
 
 // Each bit of the result depends on every bit of x. This is SplitMix64's output function.
 static inline uint64_t ref_scramble(uint64_t x) {

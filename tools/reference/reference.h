@@ -27,6 +27,14 @@ double ref_load(wt_type type, const void *elements, size_t index);
 void ref_store(wt_type type, void *elements, size_t index, double value);
 void ref_store_code(wt_type type, void *elements, size_t index, uint64_t code);
 
+enum { REF_MAX_LENGTHS = 16 };
+
+// The lengths that attention's sequences are drawn from. The last range serves all that remain.
+typedef struct {
+    int count; // 0 leaves the choice to whoever fills them
+    wt_range ranges[REF_MAX_LENGTHS];
+} ref_lengths;
+
 // A spec with sizes and inputs. Both arrays are indexed like the spec's parameters.
 typedef struct {
     const wt_spec *spec;
@@ -35,6 +43,11 @@ typedef struct {
     void *tensors[WT_MAX_PARAMETERS];  // dense inputs; NULL will do for one that is not read
     size_t max_checked; // of a larger output, the answer holds a sample of at most this many
     size_t max_reduced; // how many elements of a dot the sample of a reduction may need
+
+    // For filling the inputs of attention:
+    ref_lengths query_lengths, key_lengths;
+    bool even_lengths; // where none are given, they are full or equal rather than ragged
+    bool keeps_unused; // what lies beyond the lengths gets values rather than NaN
 } ref_problem;
 
 // Sets every scalar to 1, every tensor to NULL, and the size of an index that the spec lacks to 1.
@@ -61,6 +74,19 @@ void ref_set_code(ref_problem *problem, int parameter, size_t index, uint64_t co
 // Whether the kernel may read this input tensor, given the scalars.
 bool ref_is_read(const ref_problem *problem, int parameter);
 
+// Whether a kernel stores this position along sq. It does unless no packed sequence has it.
+bool ref_is_written(const ref_problem *problem, int64_t row);
+
+// Whether this parameter holds lengths, starts or page numbers.
+bool ref_steers(const wt_spec *spec, int parameter);
+
+// What a kernel cannot avoid. Of attention, it counts the pairs that are visible and the bytes that
+// are in use, so it needs the lengths.
+typedef struct {
+    double flops, bytes;
+} ref_work;
+ref_work ref_work_of(const ref_problem *problem);
+
 typedef enum {
     REF_SMALL_INTEGERS, // and powers of two as factors, so that sums are exact in any order
     REF_RANDOM,
@@ -71,11 +97,25 @@ typedef enum {
 bool ref_fill_inputs(ref_problem *problem, ref_input_kind kind, uint64_t seed,
                      wt_diagnostic *diagnostic);
 
+typedef enum {
+    REF_EVEN,                // every length is full, and packed sequences are equal
+    REF_RAGGED,              // they differ, and packed sequences fill their rows
+    REF_RAGGED_WITH_MARGINS, // some packed rows are in no sequence, and a lone one is not full
+} ref_spread;
+
+// Two steps of ref_fill_inputs for attention. The first allocates and fills the lengths, starts and
+// page table alone. The second writes NaN wherever those leave q, k, v and the bias unused.
+bool ref_fill_lengths(ref_problem *problem, ref_spread spread, uint64_t seed,
+                      wt_diagnostic *diagnostic);
+bool ref_poison_unused(ref_problem *problem, wt_diagnostic *diagnostic);
+
 // A value before its store, and how far from it the kernel's may be.
 typedef struct {
     double value;
     double error; // 0 where it must be exact, infinite where nothing can be said
 } ref_estimate;
+
+enum { REF_UNWRITTEN = -1 }; // the error of an answer's element that no kernel stores
 
 // Values between these two are wrong, although the estimate covers them: they lie between the
 // branches of a comparison that may go either way.
