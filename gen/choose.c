@@ -3,9 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "gen/gemm/gemm.h"
+#include "gen/arithmetic.h"
+#include "gen/family.h"
 
-enum { UNHINTED_SIZE = 4096, MAX_SAMPLES = 64 };
+enum { UNHINTED_SIZE = 4096, UNHINTED_HEADS = 32, MAX_SAMPLES = 64 };
 
 // Callers who give a workspace, and those who do not. Each kind may add `most` variants, until all
 // samples have one that is at most `tolerance` times as slow as the best plan of that kind.
@@ -44,7 +45,9 @@ static wt_range range_of(const wt_request *request, int hint, wt_index index) {
         if (ranges[i].given)
             return (wt_range){true, ranges[i].low > 0 ? ranges[i].low : 1,
                               ranges[i].high > 0 ? ranges[i].high : 1};
-    int64_t size = index == WT_BATCH || !(spec->indices >> index & 1) ? 1 : UNHINTED_SIZE;
+    int64_t size = index == WT_BATCH || !(spec->indices >> index & 1) ? 1
+                   : index == WT_H                                    ? UNHINTED_HEADS
+                                                                      : UNHINTED_SIZE;
     return (wt_range){false, size, size};
 }
 
@@ -143,7 +146,8 @@ static survey *take_survey(const wt_request *request, wt_diagnostic *diagnostic)
     s->cus = request->cus > 0 ? request->cus : request->target->default_cus;
     sample_hints(s, request);
     wt_schedule pinned = wt_spec_schedule(request->spec, request->target->id);
-    if (wt_gemm_candidates(request->spec, request->target, &pinned, visit, s, diagnostic))
+    if (wt_family_of(request->spec)
+            ->candidates(request->spec, request->target, &pinned, visit, s, diagnostic))
         return s;
     free(s);
     return NULL;
@@ -190,7 +194,7 @@ static bool is_served(const survey *s, caller kind, const wt_plan *plans, int co
 
 static wt_plan laid_out(const wt_plan *plan) {
     wt_plan whole = *plan;
-    wt_gemm_lay_out(&whole);
+    wt_plan_lay_out(&whole);
     return whole;
 }
 

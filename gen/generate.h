@@ -5,6 +5,7 @@
 #include "gen/plan.h"
 #include "gen/record.h"
 #include "gen/spec.h"
+#include "gen/swizzle.h"
 #include "gen/target.h"
 
 enum { WT_MAX_VARIANTS = 32 };
@@ -58,6 +59,18 @@ typedef struct {
 
 enum { WT_MAX_FACTS = 24 };
 int wt_plan_facts(const wt_plan *plan, wt_fact facts[WT_MAX_FACTS]);
+
+// An operand of a laid-out plan, for showing where its elements are.
+typedef struct {
+    int parameter;
+    const wt_operand *operand;
+    int lines, depth; // of its tile
+    int fragment_k;   // elements that a lane holds of a fragment
+    bool in_lds;
+    wt_access read; // a wave's first, before the swizzle
+} wt_operand_view;
+
+int wt_plan_operands(const wt_plan *plan, wt_operand_view views[WT_MAX_OPERANDS]);
 
 // One self-contained HIP file, which the caller frees, or NULL if memory ran out.
 char *wt_emit(const wt_spec *spec, const wt_plan *plan);

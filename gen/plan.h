@@ -67,6 +67,21 @@ typedef struct {
     int epilogue_steps;               // about how many instructions it takes for each
 } wt_gemm;
 
+// What a spec with attention asks for. Its rows are the queries, each with all heads of a group,
+// and the columns of a tile are keys.
+typedef struct {
+    wt_type element;   // q's, which is also what LDS holds
+    int parameters[2]; // k and v, as are the next three
+    int widths[2];     // their head sizes
+    int stored_bits[2];
+    bool keys_last[2]; // keys are their contiguous index
+    int group;         // query heads that share them
+    bool causal, paged;
+    bool packed, ragged; // the rows, and the keys, of a sequence are known only on the device
+    bool adjusted;       // scores have a bias or a soft cap
+    int64_t window;
+} wt_attention_problem;
+
 // The free choices, which are the settings of a schedule. The rest of a plan follows from them.
 typedef struct {
     wt_pipeline pipeline;
@@ -92,8 +107,13 @@ typedef struct {
 } wt_place_map;
 
 typedef struct {
+    int parameter;
     wt_side side;
-    int bits; // of an element in LDS
+    int lines, depth; // of its tile
+    bool along_k;     // k is contiguous in memory
+    int bits;         // of an element in LDS
+    int waves;        // that its lines are dealt to
+    int vector;       // neighbouring lines whose sums a lane holds, or 0 if it has one line
 
     // A wave has runs of `group_lines` lines, and the waves take turns along the tile.
     int fragments, group_lines;
@@ -129,10 +149,15 @@ typedef struct {
 
 typedef struct {
     const wt_target *target;
-    wt_gemm gemm;
+    bool is_attention;
+    union {
+        wt_gemm gemm;
+        wt_attention_problem attention;
+    };
     wt_tiling tiling;
 
-    wt_operand operands[WT_MAX_OPERANDS];
+    int operand_count;
+    wt_operand operands[WT_MAX_OPERANDS]; // for attention, k and v
     wt_share shares[WT_SIDES];
     int waves, threads;
     int vector;       // neighbouring columns that a lane holds
@@ -153,7 +178,11 @@ static inline bool wt_plan_shares_k(const wt_plan *plan) {
 }
 
 static inline bool wt_plan_uses_workspace(const wt_plan *plan) {
-    return wt_plan_shares_k(plan) || plan->gemm.reductions > 0;
+    return wt_plan_shares_k(plan) || (!plan->is_attention && plan->gemm.reductions > 0);
+}
+
+static inline const wt_instruction *wt_plan_instruction(const wt_plan *plan) {
+    return plan->tiling.instruction;
 }
 
 #endif

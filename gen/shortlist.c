@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gen/gemm/gemm.h"
+#include "gen/arithmetic.h"
+#include "gen/family.h"
 
 // A plan's cost counts this much more for each one taken that has its pipeline and shares k as it
 // does; that has its pipeline and tile; and that differs only in how k is shared.
@@ -55,7 +56,7 @@ static bool agree(const wt_schedule *a, const wt_schedule *b, unsigned ignored_s
 
 static void take(field *all, const wt_plan *plan) {
     all->list[all->listed] = *plan;
-    wt_gemm_lay_out(&all->list[all->listed++]);
+    wt_plan_lay_out(&all->list[all->listed++]);
     wt_schedule taken = wt_plan_schedule(plan);
     for (entrant *other = all->entrants; other < all->entrants + all->count; other++) {
         const wt_tiling *own = &other->plan.tiling;
@@ -104,21 +105,23 @@ static void fill(field *all, kind wanted, int places) {
     }
 }
 
-// The planner only tries one instruction. This enters the plans of the first with another size.
+// For a GEMM the planner only tries one instruction. This enters the plans of the first with
+// another size.
 static const wt_instruction *enter_other_instruction(field *all, const wt_spec *spec,
                                                      const wt_plan *usual, wt_schedule pinned) {
     // A pinned tile keeps its instruction, and so its order of summing.
-    if (pinned.value[WT_SET_MFMA][0] || pinned.value[WT_SET_TILE][0])
+    if (usual->is_attention || pinned.value[WT_SET_MFMA][0] || pinned.value[WT_SET_TILE][0])
         return NULL;
     for (const wt_instruction *row = wt_instructions; row < wt_instructions + wt_instruction_count;
          row++) {
-        if (row->type != usual->gemm.element || !row->cycles[usual->target->id] ||
+        if (row->type != usual->tiling.instruction->type || !row->cycles[usual->target->id] ||
             row->m == usual->tiling.instruction->m)
             continue;
         memcpy(pinned.value[WT_SET_MFMA], (int[]){row->m, row->n, row->k}, sizeof(int[3]));
         wt_diagnostic none_fits;
-        return wt_gemm_candidates(spec, usual->target, &pinned, enter, all, &none_fits) ? row
-                                                                                        : NULL;
+        return wt_family_of(spec)->candidates(spec, usual->target, &pinned, enter, all, &none_fits)
+                   ? row
+                   : NULL;
     }
     return NULL;
 }
@@ -131,9 +134,9 @@ int wt_plan_shortlist(const wt_spec *spec, const wt_target *target, int cus,
     field all = {.sizes = sizes, .cus = cus, .list = plans, .most = most};
     wt_plan usual;
     if (!wt_plan_best(&request, &usual, diagnostic) ||
-        !wt_gemm_candidates(spec, target, &pinned, enter, &all, diagnostic))
+        !wt_family_of(spec)->candidates(spec, target, &pinned, enter, &all, diagnostic))
         return 0;
-    const wt_instruction *instruction = usual.tiling.instruction;
+    const wt_instruction *instruction = usual.is_attention ? NULL : usual.tiling.instruction;
     const wt_instruction *other = enter_other_instruction(&all, spec, &usual, pinned);
     if (all.out_of_memory) {
         wt_out_of_memory(diagnostic);

@@ -53,6 +53,7 @@ const wt_target wt_targets[WT_TARGET_COUNT] = {
                    .split_registers = true,
                    .register_granule = 4,
                    LDS_OF_32_BANKS,
+                   .closed_cycles = 8,
                    .gigahertz = 1.502},
     [WT_GFX90A] = {.id = WT_GFX90A,
                    .name = "gfx90a",
@@ -64,6 +65,7 @@ const wt_target wt_targets[WT_TARGET_COUNT] = {
                    .register_granule = 8,
                    LDS_OF_32_BANKS,
                    .flushes_16_bit_inputs = true,
+                   .closed_cycles = 4,
                    .gigahertz = 1.7},
     [WT_GFX942] = {.id = WT_GFX942,
                    .name = "gfx942",
@@ -75,6 +77,7 @@ const wt_target wt_targets[WT_TARGET_COUNT] = {
                    .register_granule = 8,
                    LDS_OF_32_BANKS,
                    .fp8 = WT_FNUZ_FP8,
+                   .closed_cycles = 4,
                    .gigahertz = 2.1},
     [WT_GFX950] = {.id = WT_GFX950,
                    .name = "gfx950",
@@ -94,6 +97,7 @@ const wt_target wt_targets[WT_TARGET_COUNT] = {
                    .transposing_reads = true,
                    .fp8 = WT_OCP_FP8,
                    .microscaling = true,
+                   .closed_cycles = 8,
                    .gigahertz = 2.4},
 };
 

@@ -46,6 +46,7 @@ typedef struct {
     bool flushes_16_bit_inputs; // the matrix unit reads f16 and bf16 subnormals as 0
     wt_fp8_family fp8;          // that it multiplies and converts
     bool microscaling;          // its matrix unit takes e2m1, and e8m0 scales
+    int closed_cycles;          // at the start of an MFMA, in which no vector instruction issues
     double gigahertz;           // at its peak; the cost model counts these cycles
 } wt_target;
 

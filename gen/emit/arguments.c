@@ -77,10 +77,11 @@ static void emit_field(wt_emitter *e, const wt_field *field) {
     wt_emit_name(e, field->parameter);
 }
 
-static void emit_struct(wt_emitter *e) {
+void wt_emit_struct(wt_emitter *e) {
     wt_record record;
     wt_fields fields;
-    wt_gemm_launches(e->spec, e->plan, &record, &fields);
+    wt_launches_make(e->spec, e->plan, &record, &fields);
+    wt_emit_section(e, "arguments");
     WT_PRINT(e,
              "\n// Strides count elements, or bytes where those are packed.\nstruct Arguments {\n");
     for (int index = WT_M; index < WT_INDEX_COUNT; index++)
@@ -106,8 +107,7 @@ static void emit_depth(wt_emitter *e) {
 
 void wt_emit_arguments(wt_emitter *e) {
     const wt_gemm *gemm = &e->plan->gemm;
-    wt_emit_section(e, "arguments");
-    emit_struct(e);
+    wt_emit_struct(e);
     WT_PRINT(e, "\nWT_INLINE i64 output_rows(const Arguments &args) { return args.%s; }\n",
              wt_index_names[gemm->index[WT_ROWS]]);
     WT_PRINT(e, "WT_INLINE i64 output_columns(const Arguments &args) { return args.%s; }\n",

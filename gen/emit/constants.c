@@ -20,7 +20,7 @@ static void emit_numbers(wt_emitter *e) {
              plan->vector, plan->rows_at_once);
     WT_PRINT(e, "constexpr u32 GRID_WIDTH = %d, DIES = %d, BAND = %d;\n", WT_GRID_WIDTH,
              plan->target->dies, plan->band);
-    WT_PRINT(e, "constexpr bool BATCHED = %s;\n", plan->gemm.batched ? "true" : "false");
+    WT_PRINT(e, "constexpr bool BATCHED = %s;\n", WT_BOOL(plan->gemm.batched));
     if (tiling->split_k > 1)
         WT_PRINT(e, "constexpr int SPLIT_K = %d;\n", tiling->split_k);
     if (wt_plan_shares_k(plan) && plan->gemm.tiled_reductions == 0)

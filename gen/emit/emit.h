@@ -13,6 +13,8 @@ typedef struct {
 } wt_emitter;
 
 #define WT_PRINT(emitter, ...) fprintf((emitter)->out, __VA_ARGS__)
+#define WT_BOOL(value) ((value) ? "true" : "false")
+#define WT_MEMBER "    static WT_INLINE "
 
 // Inlines "FOLDER/NAME.hip" and what it includes, each unless it is there already.
 void wt_include(wt_emitter *e, const char *folder, const char *name);
@@ -33,6 +35,27 @@ void wt_emit_position(wt_emitter *e, const wt_parameter *tensor, int d, const ch
 // The condition under which a value is used. Returns false, and prints nothing, if it always is.
 bool wt_emit_use(wt_emitter *e, const wt_use *use, const char *before, const char *after);
 
+// The argument struct.
+void wt_emit_struct(wt_emitter *e);
+
+// An entry, whose body is one call.
+void wt_emit_entry(wt_emitter *e, const char *prefix, int waves_per_simd, const char *call);
+
+// operand.c
+
+// The members of an operand's struct that every family has.
+void wt_emit_operand(wt_emitter *e, const wt_operand *operand);
+
+// A member that gives a lane's place.
+void wt_emit_lane_place(wt_emitter *e, const wt_operand *operand, const char *name,
+                        const wt_place_map *map);
+
+// The first line of a wave's first run, then " + ", unless one wave has all lines.
+void wt_emit_wave_start(wt_emitter *e, const wt_operand *operand);
+
+// Brings in what writes the plan's operands to LDS and reads them.
+void wt_include_staging(wt_emitter *e);
+
 // types.c
 
 // The C++ type that holds an element, or for a packed type several.
@@ -51,7 +74,15 @@ wt_wrapper wt_decoder(wt_type type);
 wt_wrapper wt_encoder(wt_type from, wt_type to);
 void wt_include_encoder(wt_emitter *e, wt_type from, wt_type to);
 
-// The parts of the file, in order.
+// All of a file between its heading and its end.
+void wt_emit_gemm(wt_emitter *e);
+void wt_emit_attention(wt_emitter *e);
+
+// The parts of attention.
+void wt_emit_attention_tensors(wt_emitter *e);
+void wt_emit_attention_epilogue(wt_emitter *e);
+
+// The parts of a GEMM, in order.
 void wt_emit_constants(wt_emitter *e);
 void wt_emit_arguments(wt_emitter *e);
 void wt_emit_formats(wt_emitter *e);

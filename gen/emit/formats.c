@@ -2,8 +2,6 @@
 // instruction.
 #include "gen/emit/emit.h"
 
-#define MEMBER "    static WT_INLINE "
-
 enum { EACH_BYTE = 0x01010101 };
 
 // Recoding
@@ -94,8 +92,8 @@ static void emit_widening(wt_emitter *e, const wt_format *format) {
     else
         WT_PRINT(e, "Byte<%s>;\n", wt_types[format->staged].name);
     WT_PRINT(e,
-             MEMBER "u32 widen(u32 bytes, int half, FragmentScales scales) {\n"
-                    "        Two<%s> two = Staged::to_%s%s(bytes, half);\n",
+             WT_MEMBER "u32 widen(u32 bytes, int half, FragmentScales scales) {\n"
+                       "        Two<%s> two = Staged::to_%s%s(bytes, half);\n",
              real, real, dequantised && !in_f32 && format->has_zero ? "_in_excess" : "");
     if (dequantised)
         emit_dequantising(e, format, real);
@@ -111,24 +109,24 @@ static void emit_widening(wt_emitter *e, const wt_format *format) {
 static void emit_one(wt_emitter *e, const wt_format *format) {
     wt_type element = e->plan->gemm.element;
     if (wt_is_fp8(element))
-        WT_PRINT(e, MEMBER "u8 one() { return 0x%02x; }\n", fp8_code(format->staged, 2));
+        WT_PRINT(e, WT_MEMBER "u8 one() { return 0x%02x; }\n", fp8_code(format->staged, 2));
     else if (element == WT_BF16)
-        WT_PRINT(e, MEMBER "u16 one() { return 0x3f80; }\n");
+        WT_PRINT(e, WT_MEMBER "u16 one() { return 0x3f80; }\n");
     else
-        WT_PRINT(e, MEMBER "%s one() { return 1; }\n", wt_types[element].name);
+        WT_PRINT(e, WT_MEMBER "%s one() { return 1; }\n", wt_types[element].name);
 }
 
 static void emit_shifting(wt_emitter *e, const wt_format *format) {
     WT_PRINT(e, "\n");
     emit_one(e, format);
-    WT_PRINT(e, MEMBER "Partial stored(Partial products, Partial others) { return ");
+    WT_PRINT(e, WT_MEMBER "Partial stored(Partial products, Partial others) { return ");
     if (format->bias)
         WT_PRINT(e, "multiply_add(%d, others, products); }\n", format->bias);
     else
         WT_PRINT(e, format->exponent ? "products * %d; }\n" : "products; }\n",
                  1 << format->exponent);
     WT_PRINT(e,
-             "    template <class S, class P, class O>\n" MEMBER
+             "    template <class S, class P, class O>\n" WT_MEMBER
              "auto values(S scales, P products, O others) {\n        const auto centred = %s;\n"
              "        return %s;\n    }\n",
              format->has_zero ? "multiply_add(scales.minus_zero, others, products)" : "products",

@@ -3,7 +3,6 @@
 
 #include "gen/emit/values.h"
 
-#define MEMBER "    static WT_INLINE "
 #define POSITION "const Arguments &args, i64 batch, i64 row, i64 column"
 
 static const char *const axis_names[WT_AXIS_COUNT] = {"batch", "row", "column"};
@@ -18,31 +17,20 @@ static wt_scope scope_of(const wt_emitter *e, const wt_reducer *reducer, int nod
     return scope;
 }
 
-// Declares `inputs`, loads them and computes the scope's values.
-static void emit_body(wt_emitter *e, wt_scope *scope) {
-    const char *indent = scope->indent;
-    WT_PRINT(e, "%sstruct {\n", indent);
-    scope->indent = "            ";
-    wt_emit_fields(e, scope, WT_INPUTS);
-    scope->indent = indent;
-    WT_PRINT(e, "%s} inputs = {};\n", indent);
-    wt_emit_loads(e, scope, WT_INPUTS);
-    wt_emit_operations(e, scope);
-}
-
 // An axis that is reduced has fewer partial results than elements, so sizes come from the spec's.
 static void emit_side_value(wt_emitter *e, const wt_reducer *reducer) {
     const wt_parameter *output = &e->spec->parameters[reducer->output];
     wt_scope scope = scope_of(e, reducer, output->node);
-    WT_PRINT(e, MEMBER "Position sizes(const Arguments &args) { return {args.batches_of_%s",
+    WT_PRINT(e, WT_MEMBER "Position sizes(const Arguments &args) { return {args.batches_of_%s",
              output->name);
     for (int axis = WT_ROW_AXIS; axis < WT_AXIS_COUNT; axis++) {
         bool present = reducer->indices[axis] != WT_INDEX_COUNT;
         WT_PRINT(e, ", %s%s", present ? "args." : "1",
                  present ? wt_index_names[reducer->indices[axis]] : "");
     }
-    WT_PRINT(e, "}; }\n" MEMBER "Value value(" POSITION ") {\n#pragma clang fp contract(off)\n");
-    emit_body(e, &scope);
+    WT_PRINT(e, "}; }\n" WT_MEMBER "Value value(" POSITION ") {\n#pragma clang fp contract(off)\n");
+    wt_emit_inputs(e, &scope);
+    wt_emit_operations(e, &scope);
     WT_PRINT(e, "        return ");
     wt_emit_value(e, &scope, output->node, reducer->type);
     WT_PRINT(e, ";\n    }\n");
@@ -61,11 +49,11 @@ static void emit_store(wt_emitter *e, const wt_reducer *reducer) {
     wt_type type = stored_from(e, output);
     const char *name = wt_types[type].name;
     bool maximum = output->reduction == WT_REDUCE_MAX, fp8 = wt_is_fp8(output->type);
-    WT_PRINT(e, MEMBER "void store(" POSITION ", Value total, bool of_none) {\n");
+    WT_PRINT(e, WT_MEMBER "void store(" POSITION ", Value total, bool of_none) {\n");
     WT_PRINT(e, "        %s result = %s(%s)total;\n", name,
              maximum && type != reducer->type ? "of_none ? -__builtin_inff() : " : "", name);
     if (output->combined >= 0) {
-        emit_body(e, &scope);
+        wt_emit_inputs(e, &scope);
         WT_PRINT(e, "        result = %s<%s>::combine(", maximum ? "Maximising" : "Adding", name);
         wt_emit_value(e, &scope, output->combined, type);
         WT_PRINT(e, ", result);\n");
@@ -85,20 +73,20 @@ static void emit_reducer(wt_emitter *e, const wt_reducer *reducer, int tiled_bef
              wt_types[reducer->type].name);
     WT_PRINT(e,
              "    static constexpr bool KEEPS_BATCH = %s, KEEPS_ROWS = %s, KEEPS_COLUMNS = %s;\n",
-             reducer->keeps[WT_BATCH_AXIS] ? "true" : "false",
-             reducer->keeps[WT_ROW_AXIS] ? "true" : "false",
-             reducer->keeps[WT_COLUMN_AXIS] ? "true" : "false");
+             WT_BOOL(reducer->keeps[WT_BATCH_AXIS]), WT_BOOL(reducer->keeps[WT_ROW_AXIS]),
+             WT_BOOL(reducer->keeps[WT_COLUMN_AXIS]));
     WT_PRINT(e, "    static constexpr int WAVE_OUTPUTS = %d", reducer->wave_outputs);
     WT_PRINT(e, reducer->tiled ? ", NUMBER = %d;\n\n" : ";\n\n", tiled_before);
     WT_PRINT(e,
-             MEMBER "PartialResults<Reduced_%s, Value> partials(const Arguments &args) {\n"
-                    "        return {(Value *)(args.workspace + args.partials_of_%s),\n"
-                    "                {args.batches_of_%s, args.rows_of_%s, args.columns_of_%s}};\n"
-                    "    }\n",
+             WT_MEMBER
+             "PartialResults<Reduced_%s, Value> partials(const Arguments &args) {\n"
+             "        return {(Value *)(args.workspace + args.partials_of_%s),\n"
+             "                {args.batches_of_%s, args.rows_of_%s, args.columns_of_%s}};\n"
+             "    }\n",
              name, name, name, name, name);
     if (reducer->tiled)
         WT_PRINT(e,
-                 "    template <int N>\n" MEMBER
+                 "    template <int N>\n" WT_MEMBER
                  "Vector<Value, N> of(const Results<N> &results) { return results.out_%s; }\n",
                  name);
     else

@@ -1,8 +1,6 @@
 // Prints how an operand's scales and zero points are loaded, combined and held.
 #include "gen/emit/values.h"
 
-#define MEMBER "    static WT_INLINE "
-
 static wt_scope scope_of(const wt_emitter *e, const wt_source *source) {
     const wt_gemm *gemm = &e->plan->gemm;
     const wt_dot_operand *operand = wt_dot_operand_of(e->spec, gemm, source);
@@ -26,10 +24,10 @@ void wt_emit_scale_types(wt_emitter *e, wt_side side) {
     const char *scale = wt_storage_name(format->scale_type);
     bool folded = format->scaling == WT_FOLDED;
     WT_PRINT(e, "\n    static constexpr bool SCALED = true, FOLDED = %s, SCALES_ALONG_K = %s;\n",
-             folded ? "true" : "false", format->scales_along_k ? "true" : "false");
+             WT_BOOL(folded), WT_BOOL(format->scales_along_k));
     if (e->plan->tiling.pipeline != WT_STREAMING)
         WT_PRINT(e, "    static constexpr bool SCALES_AS_STORED = %s;\n",
-                 format->scales_as_stored ? "true" : "false");
+                 WT_BOOL(format->scales_as_stored));
     WT_PRINT(e, "    static constexpr int GROUP_LINES = %d, GROUP_K = %d, FRAGMENT_SCALES = %d;\n",
              table.lines, table.k, table.per_fragment);
     WT_PRINT(e, "    struct alignas(%d) Scales {\n", wt_min(table.entry_bytes, WT_PIECE_BYTES));
@@ -82,10 +80,10 @@ void wt_emit_scale_loads(wt_emitter *e, const wt_source *source) {
     wt_scope scope = scope_of(e, source);
     WT_PRINT(e, "    struct ScaleInputs {\n");
     wt_emit_fields(e, &scope, WT_INPUTS);
-    WT_PRINT(e, "    };\n" MEMBER "ScaleInputs scale_inputs(const Arguments &args, i64 batch, "
+    WT_PRINT(e, "    };\n" WT_MEMBER "ScaleInputs scale_inputs(const Arguments &args, i64 batch, "
                 "i64 line, i64 k) {\n        ScaleInputs inputs = {};\n");
     wt_emit_loads(e, &scope, WT_INPUTS);
-    WT_PRINT(e, "        return inputs;\n    }\n" MEMBER "Scales scales(const Arguments &args, "
+    WT_PRINT(e, "        return inputs;\n    }\n" WT_MEMBER "Scales scales(const Arguments &args, "
                 "const ScaleInputs &inputs, int depth) {\n");
     wt_emit_operations(e, &scope);
     WT_PRINT(e, "        Scales scales;\n");
@@ -105,7 +103,8 @@ void wt_emit_scale_loads(wt_emitter *e, const wt_source *source) {
     WT_PRINT(e, "        return scales;\n    }\n");
     if (!format->scales_as_stored || e->plan->tiling.pipeline == WT_STREAMING)
         return;
-    WT_PRINT(e, MEMBER "const u8 *scales_at(const Arguments &args, i64 batch, i64 line, i64 k) {\n"
+    WT_PRINT(e,
+             WT_MEMBER "const u8 *scales_at(const Arguments &args, i64 batch, i64 line, i64 k) {\n"
                        "        return ");
     wt_emit_address(e, e->spec->nodes[operand->scale].parameter, scope.at);
     WT_PRINT(e, ";\n    }\n");

@@ -1,4 +1,4 @@
-// The order of an emitted file.
+// The start and the end of an emitted file.
 #include "gen/emit/emit.h"
 #include "gen/text.h"
 
@@ -23,71 +23,9 @@ static void emit_heading(wt_emitter *e) {
              target, e->spec->name, target);
 }
 
-static void include_staging(wt_emitter *e) {
-    const wt_plan *plan = e->plan;
-    bool direct = plan->tiling.stages > 1;
-    for (int i = 0; i < plan->gemm.operand_count; i++) {
-        wt_staging staging = plan->operands[i].staging;
-        wt_include(e, "tile", staging == WT_TRANSPOSED_READS ? "read_transposed" : "read_as_is");
-        if (!direct)
-            wt_include(e, "tile",
-                       staging == WT_TRANSPOSED_WRITES ? "write_transposed" : "write_as_is");
-    }
-    wt_include(e, "tile",
-               plan->tiling.realign ? "stage_realigned"
-               : direct             ? "stage_direct"
-                                    : "stage_registers");
-}
-
-static const char *multiplier_of(const wt_gemm *gemm) {
-    if (gemm->folds)
-        return gemm->shifted ? "multiply_shifted" : "multiply_scaled";
-    return wt_is_microscaled(gemm) ? "multiply_microscaled" : "multiply";
-}
-
-static void include_main_loop(wt_emitter *e) {
-    const wt_gemm *gemm = &e->plan->gemm;
-    wt_pipeline pipeline = e->plan->tiling.pipeline;
-    bool streaming = pipeline == WT_STREAMING;
-    if (!streaming)
-        include_staging(e);
-    if (wt_has_scales(gemm))
-        wt_include(e, "tile", streaming ? "scales_streamed" : "scales_staged");
-    if (wt_dots(gemm) > 1)
-        wt_include(e, "tile", streaming ? "pair_streamed" : "pair_staged");
-    wt_include(e, "tile", multiplier_of(gemm));
-    wt_include(e, "kernel", wt_pipeline_names[pipeline]);
-}
-
-static void include_work(wt_emitter *e) {
-    const wt_tiling *tiling = &e->plan->tiling;
-    bool tallies = e->plan->gemm.tiled_reductions > 0;
-    if (!tallies && tiling->split_k == 1)
-        wt_include(e, "epilogue", "no_tallies");
-    if (wt_plan_shares_k(e->plan))
-        wt_include(e, "epilogue", tallies ? "finish_by_tile" : "finish_by_thread");
-    wt_include(e, "kernel",
-               tiling->stream_k      ? "stream_k"
-               : tiling->split_k > 1 ? "split_k"
-                                     : "whole_tiles");
-}
-
-static void emit_entry(wt_emitter *e, const char *prefix, int waves_per_simd, const char *call) {
+void wt_emit_entry(wt_emitter *e, const char *prefix, int waves_per_simd, const char *call) {
     WT_PRINT(e, "\nWT_KERNEL(THREADS, %d) %s_%s(const Arguments args) {\n    %s(args);\n}\n",
              waves_per_simd, prefix, e->spec->name, call);
-}
-
-static void emit_entries(wt_emitter *e) {
-    const wt_plan *plan = e->plan;
-    wt_emit_section(e, "entry");
-    emit_entry(e, "wtk", wt_divide_up(plan->waves * plan->occupancy, plan->target->simds_per_cu),
-               "gemm");
-    if (wt_plan_shares_k(plan))
-        emit_entry(e, "wtf", 1, "finish_gemm");
-    if (plan->gemm.reductions > plan->gemm.tiled_reductions)
-        emit_entry(e, "wts", 1, "start_reductions");
-    if (plan->gemm.reductions > 0)
-        emit_entry(e, "wtr", 1, "finish_reductions");
 }
 
 char *wt_emit(const wt_spec *spec, const wt_plan *plan) {
@@ -99,17 +37,10 @@ char *wt_emit(const wt_spec *spec, const wt_plan *plan) {
     emit_heading(&e);
     WT_PRINT(&e, "\nnamespace wtn_%s {\n", spec->name);
     wt_include(&e, "tile", "place");
-    wt_emit_constants(&e);
-    wt_emit_arguments(&e);
-    wt_emit_formats(&e);
-    wt_emit_layouts(&e);
-    wt_include(&e, "target", "wave");
-    include_main_loop(&e);
-    wt_emit_epilogue(&e);
-    if (plan->gemm.reductions > 0)
-        wt_emit_reductions(&e);
-    include_work(&e);
-    emit_entries(&e);
+    if (plan->is_attention)
+        wt_emit_attention(&e);
+    else
+        wt_emit_gemm(&e);
     WT_PRINT(&e, "\n} // namespace wtn_%s\n", spec->name);
     return wt_close_text(e.out, &text);
 }

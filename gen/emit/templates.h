@@ -2,7 +2,7 @@
 #ifndef WT_GEN_EMIT_TEMPLATES_H
 #define WT_GEN_EMIT_TEMPLATES_H
 
-enum { WT_MAX_TEMPLATES = 128 };
+enum { WT_MAX_TEMPLATES = 256 };
 
 typedef struct {
     const char *name; // as in "tile/feed.hip"

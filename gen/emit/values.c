@@ -29,20 +29,19 @@ void wt_include_scope(wt_emitter *e, const wt_scope *scope) {
 
 // Inputs
 
-static bool varies_with(const wt_emitter *e, const wt_scope *scope, const wt_node *node,
-                        wt_side side) {
-    return scope->of_tile && node->indices >> e->plan->gemm.index[side] & 1;
+static bool is_vector(const wt_scope *scope, const wt_node *node) {
+    return node->indices & scope->columns;
 }
 
-static wt_holder holder_of(const wt_emitter *e, const wt_scope *scope, const wt_node *node) {
-    if (!scope->of_tile)
+static wt_holder holder_of(const wt_scope *scope, const wt_node *node) {
+    if (!scope->rows)
         return WT_INPUTS;
-    return varies_with(e, scope, node, WT_ROWS) ? WT_BY_ROW : WT_BY_COLUMN;
+    return node->indices & scope->rows ? WT_BY_ROW : WT_BY_COLUMN;
 }
 
 static bool is_held(const wt_emitter *e, const wt_scope *scope, int number, wt_holder holder) {
     const wt_node *node = &e->spec->nodes[number];
-    return scope->needs[number] && tensor_of(e, node) && holder_of(e, scope, node) == holder;
+    return scope->needs[number] && tensor_of(e, node) && holder_of(scope, node) == holder;
 }
 
 void wt_emit_fields(wt_emitter *e, const wt_scope *scope, wt_holder holder) {
@@ -51,7 +50,7 @@ void wt_emit_fields(wt_emitter *e, const wt_scope *scope, wt_holder holder) {
         if (!is_held(e, scope, i, holder))
             continue;
         wt_type type = tensor_of(e, node)->type;
-        bool vector = varies_with(e, scope, node, WT_COLUMNS), packed = wt_types[type].bits < 8;
+        bool vector = is_vector(scope, node), packed = wt_types[type].bits < 8;
         if (packed)
             WT_PRINT(e, "%sPacked<%d> ", scope->indent, wt_types[type].bits);
         else
@@ -77,8 +76,8 @@ static void emit_element(wt_emitter *e, int parameter, const char *const at[WT_I
 
 static void emit_load(wt_emitter *e, const wt_scope *scope, const wt_node *node) {
     const wt_parameter *tensor = tensor_of(e, node);
-    wt_index columns = e->plan->gemm.index[WT_COLUMNS];
-    bool vector = varies_with(e, scope, node, WT_COLUMNS);
+    wt_index columns = wt_log2((int)scope->columns | 1);
+    bool vector = is_vector(scope, node);
     bool gathered =
         vector && (tensor->dims[tensor->rank - 1] != columns ||
                    tensor->groups[tensor->rank - 1] > 1 || wt_types[tensor->type].bits < 8);
@@ -111,6 +110,17 @@ void wt_emit_loads(wt_emitter *e, const wt_scope *scope, wt_holder holder) {
             emit_load(e, scope, &e->spec->nodes[i]);
 }
 
+void wt_emit_inputs(wt_emitter *e, const wt_scope *scope) {
+    char deeper[32];
+    wt_scope fields = *scope;
+    snprintf(deeper, sizeof deeper, "%s    ", scope->indent);
+    fields.indent = deeper;
+    WT_PRINT(e, "%sstruct {\n", scope->indent);
+    wt_emit_fields(e, &fields, WT_INPUTS);
+    WT_PRINT(e, "%s} inputs = {};\n", scope->indent);
+    wt_emit_loads(e, scope, WT_INPUTS);
+}
+
 // Operations
 
 static void emit_parameter(wt_emitter *e, const wt_scope *scope, const wt_node *node) {
@@ -120,9 +130,9 @@ static void emit_parameter(wt_emitter *e, const wt_scope *scope, const wt_node *
     if (type != node->type && (!decoder.before[0] || node->type != WT_F32))
         WT_PRINT(e, "(%s)", wt_types[node->type].name);
     WT_PRINT(e, "%s%s.", decoder.before,
-             tensor_of(e, node) ? holders[holder_of(e, scope, node)] : "args");
+             tensor_of(e, node) ? holders[holder_of(scope, node)] : "args");
     wt_emit_name(e, node->parameter);
-    WT_PRINT(e, "%s%s", varies_with(e, scope, node, WT_COLUMNS) ? "[e]" : "", decoder.after);
+    WT_PRINT(e, "%s%s", is_vector(scope, node) ? "[e]" : "", decoder.after);
 }
 
 static void emit_number(wt_emitter *e, const wt_node *node) {
@@ -177,6 +187,12 @@ static void emit_operation(wt_emitter *e, const wt_scope *scope, int number) {
         WT_PRINT(e, "dots.of[%d][e]", e->spec->dots[0].node != number);
         if (e->plan->gemm.exponent)
             WT_PRINT(e, " * %d /* for the recoding */", 1 << e->plan->gemm.exponent);
+        return;
+    case WT_NODE_ATTENTION:
+        WT_PRINT(e, "attention[e]");
+        return;
+    case WT_NODE_LOGSUMEXP:
+        WT_PRINT(e, "logsumexp");
         return;
     case WT_NODE_CALL:
         WT_PRINT(e, "%s(", wt_functions[node->function].name);

@@ -10,7 +10,9 @@ typedef enum { WT_INPUTS, WT_BY_COLUMN, WT_BY_ROW } wt_holder;
 
 typedef struct {
     const char *at[WT_INDEX_COUNT]; // the variable that gives each index
-    bool of_tile;                   // inputs are vectors of N columns, and values are element e
+    unsigned columns; // the bit of the index along which inputs are vectors of N, if any. Values
+                      // are then their element e.
+    unsigned rows;    // the bit of the index that parts a tile's two holders, or 0 for one
     const char *indent;
     bool needs[WT_MAX_NODES];
 } wt_scope;
@@ -28,5 +30,15 @@ void wt_emit_loads(wt_emitter *e, const wt_scope *scope, wt_holder holder);
 // A statement for each operation, and then the expression for a node, converted to a type.
 void wt_emit_operations(wt_emitter *e, const wt_scope *scope);
 void wt_emit_value(wt_emitter *e, const wt_scope *scope, int node, wt_type as);
+
+// Declares `inputs`, and loads it.
+void wt_emit_inputs(wt_emitter *e, const wt_scope *scope);
+
+// Outputs are made in a variable called `results`, whose fields are vectors of N. These bring in
+// what one needs, declare its field, set its element e, and store it.
+void wt_include_output(wt_emitter *e, const wt_scope *scope, int output);
+void wt_emit_result_field(wt_emitter *e, const wt_scope *scope, int output);
+void wt_emit_result(wt_emitter *e, const wt_scope *scope, int output);
+void wt_emit_store(wt_emitter *e, const wt_scope *scope, int output);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include "gen/gemm/cost.h"
 #include "gen/gemm/gemm.h"
-#include "gen/text.h"
 
 typedef struct {
     wt_pipeline pipeline;
@@ -91,8 +90,8 @@ static bool is_nearer(const search *s, wt_misfit misfit) {
     if (misfit == WT_TOO_MUCH_LDS)
         return s->plan.lds_bytes < s->nearest.lds_bytes;
     return misfit == WT_TOO_MANY_REGISTERS &&
-           s->plan.registers * wt_gemm_register_limit(&s->nearest) <
-               s->nearest.registers * wt_gemm_register_limit(&s->plan);
+           s->plan.registers * wt_plan_register_limit(&s->nearest) <
+               s->nearest.registers * wt_plan_register_limit(&s->plan);
 }
 
 // Compilers handle more registers than one file has badly, so only a pinned tile may have them.
@@ -129,19 +128,12 @@ static void try_stages(search *s) {
     }
 }
 
-static bool is_possible(const search *s, const wt_instruction *instruction) {
-    const wt_gemm *gemm = &s->plan.gemm;
+static bool is_possible(const wt_plan *plan, const wt_instruction *instruction) {
+    const wt_gemm *gemm = &plan->gemm;
     bool needs_codes = wt_is_microscaled(gemm) || gemm->formats[WT_ROWS].staged == WT_E2M1 ||
                        gemm->formats[WT_COLUMNS].staged == WT_E2M1;
-    return instruction->type == gemm->element && instruction->cycles[s->plan.target->id] &&
+    return instruction->type == gemm->element && instruction->cycles[plan->target->id] &&
            (!needs_codes || instruction->formats == WT_CODED_FORMATS);
-}
-
-static bool is_offered(const search *s, const wt_instruction *instruction) {
-    const int *mfma = s->pinned->value[WT_SET_MFMA];
-    return is_possible(s, instruction) &&
-           (!mfma[0] ||
-            (mfma[0] == instruction->m && mfma[1] == instruction->n && mfma[2] == instruction->k));
 }
 
 // The first that the pinned depth and the groups have room for. Neither it nor k_pack depends on
@@ -151,7 +143,7 @@ static void choose_instruction(search *s) {
     const wt_instruction *first = NULL;
     for (const wt_instruction *row = wt_instructions; row < wt_instructions + wt_instruction_count;
          row++) {
-        if (!is_offered(s, row))
+        if (!is_possible(&s->plan, row) || !wt_schedule_allows(s->pinned, row))
             continue;
         s->plan.tiling.instruction = row;
         if ((!tile_k || row->k * k_pack <= tile_k) && k_pack <= wt_k_pack_within_groups(&s->plan))
@@ -189,7 +181,7 @@ static int choose_k_pack(const search *s) {
 
 // A line of a tile is one to four cache lines long, for each wave if they stream.
 static void try_depths(search *s) {
-    enum { LEAST_BYTES = 128, MOST_BYTES = 512, MOST_K = 1024 };
+    enum { MOST_BYTES = 512, MOST_K = 1024 };
     const wt_gemm *gemm = &s->plan.gemm;
     wt_tiling *tiling = &s->plan.tiling;
     s->plan.waves = tiling->waves[0] * tiling->waves[1];
@@ -202,7 +194,7 @@ static void try_depths(search *s) {
     int waves = tiling->pipeline == WT_STREAMING ? s->plan.waves : 1;
     int widest = wt_max(wt_staged_bits(&gemm->formats[0]), wt_staged_bits(&gemm->formats[1]));
     int most = wt_min(8 * MOST_BYTES / narrowest_bits(gemm), MOST_K);
-    for (int k = 8 * LEAST_BYTES / widest; k <= most; k *= 2) {
+    for (int k = 8 * WT_CACHE_LINE_BYTES / widest; k <= most; k *= 2) {
         tiling->tile_k = k * wt_min(waves, WT_MAX_LANES);
         try_stages(s);
     }
@@ -253,29 +245,17 @@ static void try_listed_tiles(search *s) {
 }
 
 static bool refuse_instruction(const wt_spec *spec, const search *s, wt_diagnostic *diagnostic) {
-    const wt_target *target = s->plan.target;
-    const char *type = wt_types[s->plan.gemm.element].name;
-    char shapes[160] = "";
-    for (const wt_instruction *row = wt_instructions; row < wt_instructions + wt_instruction_count;
-         row++)
-        if (is_possible(s, row))
-            wt_append(shapes, sizeof shapes, ", ", "%dx%dx%d", row->m, row->n, row->k);
-    if (!shapes[0])
-        return wt_refuse(
-            diagnostic, spec->nodes[spec->dots[0].node].at,
-            "%s has no matrix instruction for %s; use f32, or gfx90a or a later target",
-            target->name, type);
-    const int *mfma = s->pinned->value[WT_SET_MFMA];
-    return wt_refuse(diagnostic, s->pinned->at[WT_SET_MFMA],
-                     "%s has no %dx%dx%d instruction for %s; it has %s", target->name, mfma[0],
-                     mfma[1], mfma[2], type, shapes);
+    wt_type type = s->plan.gemm.element;
+    for (int i = 0; i < wt_instruction_count; i++)
+        if (is_possible(&s->plan, &wt_instructions[i]))
+            return wt_refuse_instruction(&s->plan, type, s->pinned, is_possible, diagnostic);
+    return wt_refuse(diagnostic, spec->nodes[spec->dots[0].node].at,
+                     "%s has no matrix instruction for %s; use f32, or gfx90a or a later target",
+                     s->plan.target->name, wt_types[type].name);
 }
 
 bool wt_gemm_candidates(const wt_spec *spec, const wt_target *target, const wt_schedule *pinned,
                         wt_visitor visit, void *context, wt_diagnostic *diagnostic) {
-    if (wt_spec_is_attention(spec))
-        return wt_refuse(diagnostic, spec->nodes[spec->attention.node].at,
-                         "generating attention is not yet supported");
     search s = {.pinned = pinned, .visit = visit, .context = context};
     s.plan = (wt_plan){.target = target};
     if (!wt_gemm_of(spec, target, &s.plan.gemm, diagnostic))

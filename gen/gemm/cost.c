@@ -7,7 +7,7 @@ const wt_cost_model wt_cost_models[WT_TARGET_COUNT] = {
 };
 
 static const double L1_BYTES = 32768, L1_BYTES_PER_CYCLE = 64;
-static const double BY_ELEMENT_SLOWDOWN = 30, CACHE_LINE_BYTES = 128;
+static const double BY_ELEMENT_SLOWDOWN = 30;
 
 // What a vector instruction takes, and the part of an MFMA's cycles in which one can issue.
 static const double VECTOR_CYCLES = 4, OPEN_PART = 0.75;
@@ -268,13 +268,13 @@ static double cached_bytes(const wt_plan *plan, wt_side side, const int64_t size
     const wt_format *format = &gemm->formats[side];
     double bytes = k * wt_types[format->stored].bits / 8, scales = 0;
     int grain =
-        wt_lowest_bit(stride_bytes(gemm, &gemm->sources[side], sizes) | (int)CACHE_LINE_BYTES);
+        wt_lowest_bit(stride_bytes(gemm, &gemm->sources[side], sizes) | WT_CACHE_LINE_BYTES);
     if (plan->tiling.realign && grain >= WT_PIECE_BYTES)
-        grain = (int)CACHE_LINE_BYTES;
+        grain = WT_CACHE_LINE_BYTES;
     if (gemm->sources[side].along_k)
-        bytes += CACHE_LINE_BYTES - smaller(grain, bytes);
+        bytes += WT_CACHE_LINE_BYTES - smaller(grain, bytes);
     if (format->scales_along_k)
-        scales = CACHE_LINE_BYTES / format->group_lines *
+        scales = (double)WT_CACHE_LINE_BYTES / format->group_lines *
                  (plan->tiling.pipeline == WT_STREAMING ? plan->waves : 1.0 / plan->chunk_tiles);
     return (bytes + scales) * (1 + wt_is_paired(gemm, side));
 }
@@ -334,6 +334,6 @@ double wt_gemm_cost(const wt_plan *plan, const wt_cost_model *model,
            wt_plan_shares_k(plan) + tiling->realign;
 }
 
-double wt_plan_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {
+double wt_gemm_fitted_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {
     return wt_gemm_cost(plan, &wt_cost_models[plan->target->id], sizes, cus);
 }

@@ -1,13 +1,8 @@
 // A plan in words: as the schedule that pins it, and as facts for people and for the cache's key.
-#include <stdarg.h>
-
 #include "gen/gemm/gemm.h"
 #include "gen/text.h"
 
-const char *const wt_pipeline_names[] = {
-    [WT_INTERLEAVE] = "interleave", [WT_PING_PONG] = "ping_pong", [WT_STREAMING] = "streaming"};
-
-wt_schedule wt_plan_schedule(const wt_plan *plan) {
+static wt_schedule schedule_of(const wt_plan *plan) {
     const wt_tiling *tiling = &plan->tiling;
     wt_side m = plan->gemm.index[WT_ROWS] == WT_M ? WT_ROWS : WT_COLUMNS, n = !m;
     return (wt_schedule){.targets = 1U << plan->target->id,
@@ -24,32 +19,6 @@ wt_schedule wt_plan_schedule(const wt_plan *plan) {
                              [WT_SET_STAGES] = {tiling->stages},
                              [WT_SET_REALIGN] = {tiling->realign ? 2 : 0},
                          }};
-}
-
-__attribute__((format(printf, 3, 4))) static void say(wt_fact *fact, const char *name,
-                                                      const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    *fact = (wt_fact){.name = name};
-    vsnprintf(fact->value, sizeof fact->value, format, arguments);
-    va_end(arguments);
-}
-
-static void count(wt_fact *fact, const char *name, int number) {
-    say(fact, name, "%d", number);
-    fact->is_number = true;
-}
-
-static const char *path_of(const wt_plan *plan, const wt_operand *operand) {
-    bool direct = plan->tiling.stages > 1;
-    if (plan->tiling.pipeline == WT_STREAMING)
-        return "straight to registers";
-    if (operand->staging == WT_TRANSPOSED_WRITES)
-        return "transposed in registers, then to LDS";
-    if (operand->staging == WT_TRANSPOSED_READS)
-        return direct ? "straight to LDS, read transposed"
-                      : "through registers to LDS, read transposed";
-    return direct ? "straight to LDS" : "through registers to LDS";
 }
 
 // Says nothing of an operand that the matrix unit takes as it is stored.
@@ -73,35 +42,35 @@ static bool say_conversion(wt_fact *fact, const char *name, const wt_gemm *gemm,
     return fact->value[0];
 }
 
-int wt_plan_facts(const wt_plan *plan, wt_fact facts[WT_MAX_FACTS]) {
+static int facts_of(const wt_plan *plan, wt_fact facts[WT_MAX_FACTS]) {
     const wt_tiling *tiling = &plan->tiling;
-    wt_schedule schedule = wt_plan_schedule(plan);
+    wt_schedule schedule = schedule_of(plan);
     const int *tile = schedule.value[WT_SET_TILE], *waves = schedule.value[WT_SET_WAVES];
     const int *mfma = schedule.value[WT_SET_MFMA];
     const wt_operand *x = &plan->operands[plan->gemm.index[WT_ROWS] != WT_M];
     const wt_operand *y = &plan->operands[plan->gemm.index[WT_ROWS] == WT_M];
     wt_fact *fact = facts;
-    say(fact++, "pipeline", "%s", wt_pipeline_names[tiling->pipeline]);
-    say(fact++, "tile", "%dx%dx%d", tile[0], tile[1], tile[2]);
-    say(fact++, "waves", "%dx%d", waves[0], waves[1]);
-    say(fact++, "mfma", "%dx%dx%d", mfma[0], mfma[1], mfma[2]);
-    count(fact++, "k_pack", tiling->k_pack);
-    say(fact++, "wave_order", "%s", wt_index_names[plan->gemm.index[tiling->wave_order]]);
-    count(fact++, "stages", tiling->stages);
-    say(fact++, "realign", "%s", tiling->realign ? "on" : "off");
-    count(fact++, "split_k", tiling->split_k);
-    say(fact++, "stream_k", "%s", tiling->stream_k ? "on" : "off");
-    say(fact++, "first_operand", "%s", path_of(plan, x));
-    say(fact++, "second_operand", "%s", path_of(plan, y));
+    wt_say(fact++, "pipeline", "%s", wt_pipeline_names[tiling->pipeline]);
+    wt_say(fact++, "tile", "%dx%dx%d", tile[0], tile[1], tile[2]);
+    wt_say(fact++, "waves", "%dx%d", waves[0], waves[1]);
+    wt_say(fact++, "mfma", "%dx%dx%d", mfma[0], mfma[1], mfma[2]);
+    wt_say_number(fact++, "k_pack", tiling->k_pack);
+    wt_say(fact++, "wave_order", "%s", wt_index_names[plan->gemm.index[tiling->wave_order]]);
+    wt_say_number(fact++, "stages", tiling->stages);
+    wt_say(fact++, "realign", "%s", tiling->realign ? "on" : "off");
+    wt_say_number(fact++, "split_k", tiling->split_k);
+    wt_say(fact++, "stream_k", "%s", tiling->stream_k ? "on" : "off");
+    wt_say(fact++, "first_operand", "%s", wt_path_of(plan, x));
+    wt_say(fact++, "second_operand", "%s", wt_path_of(plan, y));
     fact += say_conversion(fact, "first_conversion", &plan->gemm, x->side);
     fact += say_conversion(fact, "second_conversion", &plan->gemm, y->side);
-    int read_ways = 1, write_ways = 1;
-    for (int i = 0; i < plan->gemm.operand_count; i++) {
-        read_ways = wt_max(read_ways, plan->operands[i].read_ways);
-        write_ways = wt_max(write_ways, plan->operands[i].write_ways);
-    }
-    count(fact++, "lds_read_ways", read_ways);
-    count(fact++, "lds_write_ways", write_ways);
-    count(fact++, "store_bytes", plan->vector * wt_type_bytes(plan->gemm.output));
+    fact += wt_say_conflicts(fact, plan);
+    wt_say_number(fact++, "store_bytes", plan->vector * wt_type_bytes(plan->gemm.output));
     return (int)(fact - facts);
 }
+
+const wt_family wt_gemm_family = {.candidates = wt_gemm_candidates,
+                                  .cost = wt_gemm_fitted_cost,
+                                  .schedule = schedule_of,
+                                  .facts = facts_of,
+                                  .launches = wt_gemm_launches};

@@ -2,12 +2,8 @@
 #ifndef WT_GEN_GEMM_GEMM_H
 #define WT_GEN_GEMM_GEMM_H
 
-#include "gen/arithmetic.h"
-#include "gen/generate.h"
-#include "gen/swizzle.h"
-
-// Workgroups beyond this many go on along y, since HIP counts an axis's threads in 32 bits.
-enum { WT_GRID_WIDTH = 1 << 21 };
+#include "gen/family.h"
+#include "gen/tile/operand.h"
 
 // A Stream-K worker takes at least this many k tiles, or its partial sums would cost more.
 enum { WT_LEAST_SHARE = 4 };
@@ -55,20 +51,15 @@ bool wt_gemm_count_registers(wt_plan *plan);
 // The registers that hold a lane's sums.
 int wt_sum_registers(const wt_plan *plan);
 
-// The registers that each wave of the plan may have.
-int wt_gemm_register_limit(const wt_plan *plan);
-
 // Words a misfit that wt_gemm_shape found. Returns false.
 bool wt_gemm_refuse(const wt_plan *plan, wt_misfit misfit, const wt_schedule *pinned,
                     wt_diagnostic *diagnostic);
 
-// Lays out lanes and LDS. Only a chosen plan needs it.
-void wt_gemm_lay_out(wt_plan *plan);
-
-// Shows `visit` every plan worth trying that keeps to the pinned settings, not yet laid out.
-typedef void (*wt_visitor)(const wt_plan *plan, void *context);
+// The members of wt_gemm_family.
 bool wt_gemm_candidates(const wt_spec *spec, const wt_target *target, const wt_schedule *pinned,
                         wt_visitor visit, void *context, wt_diagnostic *diagnostic);
+double wt_gemm_fitted_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus);
+void wt_gemm_launches(wt_launches *launches);
 
 static inline const wt_dot_operand *wt_dot_operand_of(const wt_spec *spec, const wt_gemm *gemm,
                                                       const wt_source *source) {
@@ -123,15 +114,6 @@ static inline bool wt_counts_depth(const wt_gemm *gemm) {
     return (x->has_zero || x->has_offset) && (y->has_zero || y->has_offset);
 }
 
-static inline int wt_slice_k(const wt_tiling *tiling) {
-    return tiling->instruction->k * tiling->k_pack;
-}
-
-// The elements that a lane holds of one fragment.
-static inline int wt_fragment_k(const wt_plan *plan) {
-    return wt_operand_elements(plan->tiling.instruction, plan->target) * plan->tiling.k_pack;
-}
-
 // That an instruction holds the matrix unit for. Two 4-bit operands halve it.
 static inline int wt_mfma_cycles(const wt_plan *plan) {
     bool nibbles = plan->operands[WT_ROWS].bits + plan->operands[WT_COLUMNS].bits == 8;
@@ -148,18 +130,6 @@ static inline int wt_waves_along(const wt_tiling *tiling, wt_side side) {
 static inline int wt_reducing_waves(const wt_plan *plan, wt_side side) {
     bool stacked = plan->tiling.pipeline == WT_STREAMING && side == WT_ROWS;
     return stacked ? plan->waves : wt_waves_along(&plan->tiling, side);
-}
-
-// The contiguous bytes of an operand in LDS: a line, or one k of a panel.
-static inline int wt_lds_row_bytes(const wt_plan *plan, const wt_operand *operand) {
-    bool by_panel = operand->staging == WT_TRANSPOSED_READS;
-    return (by_panel ? operand->panel_lines : plan->tiling.tile_k) * operand->bits / 8;
-}
-
-// The blocks in one panel of an operand with transposed writes.
-static inline int wt_panel_blocks(const wt_plan *plan, const wt_operand *operand) {
-    return operand->panel_lines * plan->tiling.tile_k * operand->bits /
-           (8 * WT_PIECE_BYTES * operand->loads_per_pass);
 }
 
 // How a side's scales are kept: an entry for so many lines and so many k.

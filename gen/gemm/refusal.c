@@ -1,14 +1,6 @@
 // Says why a schedule cannot be, and what would work.
 #include "gen/gemm/gemm.h"
 
-// A setting that the planner chose is not to blame, so the message points at a pinned one.
-static wt_location blame(const wt_schedule *pinned, wt_setting setting) {
-    for (int other = 0; !pinned->value[setting][0] && other < WT_SETTING_COUNT; other++)
-        if (pinned->value[other][0])
-            setting = other;
-    return pinned->at[setting];
-}
-
 static bool refuse_stages(const wt_plan *plan, wt_location at, wt_diagnostic *diagnostic) {
     if (plan->tiling.pipeline == WT_STREAMING)
         return wt_refuse(diagnostic, at,
@@ -76,24 +68,24 @@ bool wt_gemm_refuse(const wt_plan *plan, wt_misfit misfit, const wt_schedule *pi
     const wt_tiling *tiling = &plan->tiling;
     wt_schedule all = wt_plan_schedule(plan);
     const int *tile = all.value[WT_SET_TILE], *waves = all.value[WT_SET_WAVES];
-    wt_location at_tile = blame(pinned, WT_SET_TILE);
+    wt_location at_tile = wt_blame(pinned, WT_SET_TILE);
     int edge = tiling->instruction->m;
     bool streaming = tiling->pipeline == WT_STREAMING;
     switch (misfit) {
     case WT_BAD_STAGES:
-        return refuse_stages(plan, blame(pinned, WT_SET_STAGES), diagnostic);
+        return refuse_stages(plan, wt_blame(pinned, WT_SET_STAGES), diagnostic);
     case WT_BAD_WAVES:
-        return refuse_waves(plan, blame(pinned, WT_SET_WAVES), diagnostic);
+        return refuse_waves(plan, wt_blame(pinned, WT_SET_WAVES), diagnostic);
     case WT_BAD_K_PACK:
         return wt_refuse(
-            diagnostic, blame(pinned, WT_SET_K_PACK),
+            diagnostic, wt_blame(pinned, WT_SET_K_PACK),
             "k_pack=%d does not suit this instruction and pipeline; use a power of two "
             "from %d up to %d",
             tiling->k_pack, wt_least_k_pack(plan), wt_most_k_pack(plan));
     case WT_SPANS_GROUPS:
-        return refuse_groups(plan, blame(pinned, WT_SET_K_PACK), diagnostic);
+        return refuse_groups(plan, wt_blame(pinned, WT_SET_K_PACK), diagnostic);
     case WT_CANNOT_REALIGN:
-        return wt_refuse(diagnostic, blame(pinned, WT_SET_REALIGN),
+        return wt_refuse(diagnostic, wt_blame(pinned, WT_SET_REALIGN),
                          "realign needs pipeline=ping_pong with stages=2, k as the last index of "
                          "the operands, lines of 128 bytes or more in a tile, and no scales; use "
                          "realign=off");
@@ -106,7 +98,7 @@ bool wt_gemm_refuse(const wt_plan *plan, wt_misfit misfit, const wt_schedule *pi
                          tile[0], tile[1], waves[0], waves[1], edge, edge,
                          edge * (streaming ? 1 : waves[0]), edge * (streaming ? 1 : waves[1]));
     case WT_CANNOT_STREAM:
-        return wt_refuse(diagnostic, blame(pinned, WT_SET_PIPELINE),
+        return wt_refuse(diagnostic, wt_blame(pinned, WT_SET_PIPELINE),
                          "the streaming pipeline needs k as the last index of both operands; use "
                          "pipeline=interleave");
     case WT_CANNOT_HALVE:
@@ -126,6 +118,6 @@ bool wt_gemm_refuse(const wt_plan *plan, wt_misfit misfit, const wt_schedule *pi
             "a tile of %dx%dx%d on %dx%d waves needs about %d registers a lane, and %s "
             "has %d for each of %d waves; use a smaller tile",
             tile[0], tile[1], tile[2], waves[0], waves[1], plan->registers, plan->target->name,
-            wt_gemm_register_limit(plan), plan->waves);
+            wt_plan_register_limit(plan), plan->waves);
     }
 }

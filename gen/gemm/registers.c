@@ -75,13 +75,6 @@ static int working_registers(const wt_plan *plan) {
                         wt_types[gemm->sum].bits);
 }
 
-int wt_gemm_register_limit(const wt_plan *plan) {
-    const wt_target *target = plan->target;
-    int file = target->split_registers ? target->registers / 2 : target->registers;
-    int share = file / wt_divide_up(plan->waves, target->simds_per_cu);
-    return share - share % target->register_granule;
-}
-
 // Sums that do not fit beside the rest go to a file that only the matrix unit uses, all of them.
 // Sums that are folded into never go there.
 bool wt_gemm_count_registers(wt_plan *plan) {
@@ -91,5 +84,5 @@ bool wt_gemm_count_registers(wt_plan *plan) {
     plan->registers = target->split_registers && !plan->gemm.folds ? larger : sums + working;
     if (larger > target->vector_registers && !target->split_registers)
         plan->registers = wt_max(plan->registers, larger + target->vector_registers);
-    return plan->registers <= wt_gemm_register_limit(plan);
+    return plan->registers <= wt_plan_register_limit(plan);
 }

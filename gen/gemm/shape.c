@@ -1,14 +1,7 @@
 // From a tiling to counts and resources: fragments, passes, LDS and occupancy.
 #include "gen/gemm/gemm.h"
 
-enum {
-    REGISTER_BYTES = 4,
-    CACHE_LINE_BYTES = 128,
-    TRANSPOSED_READ_BYTES = 8,
-    LEAST_VECTOR = 4,
-    MAX_STAGES = 8,
-    MAX_PLANNED_WAVES_PER_SIMD = 4,
-};
+enum { MAX_STAGES = 8 };
 
 // What can be
 
@@ -18,7 +11,7 @@ int wt_least_k_pack(const wt_plan *plan) {
     for (const wt_format *format = plan->gemm.formats; format < plan->gemm.formats + WT_SIDES;
          format++) {
         int bits = wt_types[format->stored].bits;
-        elements = wt_max(elements, 8 * REGISTER_BYTES / wt_staged_bits(format));
+        elements = wt_max(elements, 8 * WT_REGISTER_BYTES / wt_staged_bits(format));
         if (plan->tiling.pipeline == WT_STREAMING)
             elements = wt_max(elements, wt_is_power_of_two(bits) ? 16 / bits : 16);
     }
@@ -81,69 +74,42 @@ static wt_misfit check_choices(const wt_plan *plan) {
         return WT_CANNOT_STREAM;
     if (tiling->realign &&
         (tiling->pipeline != WT_PING_PONG || tiling->stages != 2 || !wt_all_along_k(&plan->gemm) ||
-         wt_has_scales(&plan->gemm) || line_bits < 8 * CACHE_LINE_BYTES))
+         wt_has_scales(&plan->gemm) || line_bits < 8 * WT_CACHE_LINE_BYTES))
         return WT_CANNOT_REALIGN;
     return WT_FITS;
 }
 
 // Operands
 
-static void choose_path(const wt_plan *plan, const wt_source *source, wt_operand *operand) {
-    bool coded = plan->tiling.instruction->formats == WT_CODED_FORMATS;
+static void start_operand(const wt_plan *plan, const wt_source *source, wt_operand *operand) {
+    operand->parameter = source->parameter;
     operand->side = source->side;
+    operand->lines = plan->tiling.tile[source->side];
+    operand->depth = plan->tiling.tile_k;
+    operand->along_k = source->along_k;
     operand->bits = wt_staged_bits(&plan->gemm.formats[source->side]);
-    operand->run_k = coded ? 8 * WT_PIECE_BYTES / operand->bits : wt_fragment_k(plan);
-    operand->read_bytes = wt_min(operand->run_k * operand->bits / 8, WT_PIECE_BYTES);
-    operand->staging = source->along_k ? WT_AS_IS : WT_TRANSPOSED_WRITES;
-    if (!source->along_k && plan->target->transposing_reads && operand->bits <= 16 &&
-        operand->read_bytes >= TRANSPOSED_READ_BYTES) {
-        operand->staging = WT_TRANSPOSED_READS;
-        operand->read_bytes = TRANSPOSED_READ_BYTES;
-    }
+    operand->waves = wt_waves_along(&plan->tiling, source->side);
+    wt_operand_choose_path(plan, operand);
 }
 
-// Cuts `lines` lines into panels and passes.
-static void shape_staging(const wt_plan *plan, wt_operand *operand, int lines, int first_half) {
-    int line_bytes = plan->tiling.tile_k * operand->bits / 8;
-    int pass_bytes = plan->threads * WT_PIECE_BYTES;
-    operand->panel_lines =
-        wt_min(wt_lowest_bit(lines | first_half), 8 * CACHE_LINE_BYTES / operand->bits);
-    operand->loads_per_pass = 1;
-    if (operand->staging == WT_TRANSPOSED_WRITES) {
-        // The deepest block that leaves no thread idle, since it makes the widest writes.
-        int loads = 8 * WT_PIECE_BYTES / operand->bits;
-        while (loads * operand->bits > 8 * REGISTER_BYTES && loads > 1 &&
-               wt_lowest_bit(lines | first_half) * line_bytes % (loads * pass_bytes) != 0)
-            loads /= 2;
-        operand->loads_per_pass = loads;
-        pass_bytes *= loads;
-    }
-    operand->passes = wt_divide_up(lines * line_bytes, pass_bytes);
-    operand->half_passes =
-        first_half * line_bytes % pass_bytes ? 0 : first_half * line_bytes / pass_bytes;
-    // A last pass that overhangs the tile writes zeros, so it needs room too.
-    operand->lds_bytes = operand->passes * pass_bytes;
-    if (operand->staging == WT_TRANSPOSED_WRITES)
-        operand->lds_bytes = wt_round_up(operand->lds_bytes, operand->panel_lines * line_bytes);
-}
-
-static bool shape_operand(const wt_plan *plan, wt_operand *operand, int group_lines) {
-    int lines = plan->tiling.tile[operand->side], edge = plan->tiling.instruction->m;
-    int waves = wt_waves_along(&plan->tiling, operand->side), turn = waves * group_lines;
+static bool shape_operand(const wt_plan *plan, wt_operand *operand, int vector) {
+    int lines = operand->lines, edge = plan->tiling.instruction->m, waves = operand->waves;
+    int group_lines = wt_run_lines(plan, vector), turn = waves * group_lines;
+    operand->vector = vector;
     operand->group_lines = group_lines;
     operand->fragments = lines / (waves * edge);
     operand->half_fragments = 0;
     if (lines % turn != 0)
         return false;
     if (plan->tiling.pipeline != WT_PING_PONG || wt_is_paired(&plan->gemm, operand->side)) {
-        shape_staging(plan, operand, lines, 0);
+        wt_operand_cut(plan, operand, 0);
         return true;
     }
     // The most even cut that falls between turns of the waves and between passes.
     int turns = lines / turn;
     for (int i = 0; i < turns; i++) {
         int first = (turns + 1) / 2 + (i % 2 ? -(i + 1) / 2 : i / 2);
-        shape_staging(plan, operand, lines, first * turn);
+        wt_operand_cut(plan, operand, first * turn);
         operand->half_fragments = first * group_lines / edge;
         if (operand->half_passes > 0 && first < turns)
             return true;
@@ -152,14 +118,14 @@ static bool shape_operand(const wt_plan *plan, wt_operand *operand, int group_li
 }
 
 // The operands of a pair are its halves.
-static bool shape_side(wt_plan *plan, wt_side side, int group_lines) {
+static bool shape_side(wt_plan *plan, wt_side side, int vector) {
     wt_operand *first = &plan->operands[side], *second = &plan->operands[WT_SIDES];
-    if (!shape_operand(plan, first, group_lines))
+    if (!shape_operand(plan, first, vector))
         return false;
     int loads = first->passes * first->loads_per_pass;
     plan->shares[side] = (wt_share){first->fragments, loads, first->half_fragments,
                                     first->half_passes * first->loads_per_pass};
-    if (wt_is_paired(&plan->gemm, side) && shape_operand(plan, second, group_lines))
+    if (wt_is_paired(&plan->gemm, side) && shape_operand(plan, second, vector))
         plan->shares[side] =
             (wt_share){2 * first->fragments, loads + second->passes * second->loads_per_pass,
                        first->fragments, loads};
@@ -169,14 +135,13 @@ static bool shape_side(wt_plan *plan, wt_side side, int group_lines) {
 // Prefers vectors that fill a 16-byte store. That spreads a wave's columns, which would make
 // transposing reads conflict.
 static bool shape_columns(wt_plan *plan) {
-    int edge = plan->tiling.instruction->m, lanes_per_row = plan->target->wave_size / edge;
-    int widest = wt_max(LEAST_VECTOR, WT_PIECE_BYTES / wt_type_bytes(plan->gemm.output));
+    int widest = wt_max(WT_LEAST_VECTOR, WT_PIECE_BYTES / wt_type_bytes(plan->gemm.output));
     for (int i = 0; i < plan->gemm.operand_count; i++)
         if (plan->operands[i].side == WT_COLUMNS &&
             plan->operands[i].staging == WT_TRANSPOSED_READS)
-            widest = LEAST_VECTOR;
-    for (plan->vector = widest; plan->vector >= LEAST_VECTOR; plan->vector /= 2)
-        if (shape_side(plan, WT_COLUMNS, wt_max(edge, plan->vector * lanes_per_row)))
+            widest = WT_LEAST_VECTOR;
+    for (plan->vector = widest; plan->vector >= WT_LEAST_VECTOR; plan->vector /= 2)
+        if (shape_side(plan, WT_COLUMNS, plan->vector))
             return true;
     return false;
 }
@@ -195,7 +160,7 @@ wt_scale_table wt_scale_table_of(const wt_plan *plan, wt_side side) {
         .per_fragment = by_sum ? wt_result_sums(plan->tiling.instruction, plan->target) : 1,
     };
     table.line_registers = format->scales_as_stored
-                               ? wt_divide_up(plan->tiling.tile_k / table.k, REGISTER_BYTES)
+                               ? wt_divide_up(plan->tiling.tile_k / table.k, WT_REGISTER_BYTES)
                                : plan->tiling.tile_k / table.k * format->scale_loads;
     table.passes =
         wt_divide_up(plan->chunk_tiles * plan->tiling.tile[side] / table.lines, plan->threads);
@@ -249,7 +214,7 @@ static void place_in_lds(wt_plan *plan) {
     int main_loop = place_tiles(plan);
     if (plan->tiling.pipeline == WT_STREAMING)
         main_loop =
-            (plan->threads - plan->target->wave_size) * wt_sum_registers(plan) * REGISTER_BYTES;
+            (plan->threads - plan->target->wave_size) * wt_sum_registers(plan) * WT_REGISTER_BYTES;
     int cut_vectors = (wt_dots(gemm) + gemm->tiled_reductions) * plan->tiling.tile[WT_ROWS] *
                       plan->vector * wt_type_bytes(gemm->sum);
     plan->lds_bytes = wt_max(main_loop, cut_vectors);
@@ -258,7 +223,7 @@ static void place_in_lds(wt_plan *plan) {
 static void shape_epilogue(wt_plan *plan) {
     enum { INPUT_REGISTERS = 32 };
     int fragments = plan->operands[WT_ROWS].fragments;
-    int per_row = plan->vector * plan->gemm.input_bytes / REGISTER_BYTES + 1;
+    int per_row = plan->vector * plan->gemm.input_bytes / WT_REGISTER_BYTES + 1;
     plan->rows_at_once = wt_max(1, wt_min(fragments, INPUT_REGISTERS / per_row));
     while (fragments % plan->rows_at_once != 0)
         plan->rows_at_once--;
@@ -279,23 +244,21 @@ static int band_of(const wt_plan *plan) {
 
 wt_misfit wt_gemm_shape(wt_plan *plan) {
     const wt_target *target = plan->target;
+    plan->operand_count = plan->gemm.operand_count;
     plan->waves = plan->tiling.waves[WT_ROWS] * plan->tiling.waves[WT_COLUMNS];
     for (int i = 0; i < plan->gemm.operand_count; i++)
-        choose_path(plan, &plan->gemm.sources[i], &plan->operands[i]);
+        start_operand(plan, &plan->gemm.sources[i], &plan->operands[i]);
     wt_misfit misfit = check_choices(plan);
     if (misfit)
         return misfit;
     plan->threads = plan->waves * target->wave_size;
-    if (!shape_side(plan, WT_ROWS, plan->tiling.instruction->m) || !shape_columns(plan))
+    if (!shape_side(plan, WT_ROWS, 0) || !shape_columns(plan))
         return WT_CANNOT_HALVE;
     place_in_lds(plan);
     if (plan->lds_bytes > target->lds_bytes)
         return WT_TOO_MUCH_LDS;
     bool fits = wt_gemm_count_registers(plan);
-    int most = MAX_PLANNED_WAVES_PER_SIMD * target->simds_per_cu / plan->waves;
-    plan->occupancy = wt_max(
-        1,
-        wt_min(most, wt_target_occupancy(target, plan->waves, plan->registers, plan->lds_bytes)));
+    plan->occupancy = wt_plan_occupancy(plan);
     plan->band = band_of(plan);
     shape_epilogue(plan);
     return fits ? WT_FITS : WT_TOO_MANY_REGISTERS;

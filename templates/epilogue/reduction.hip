@@ -1,5 +1,4 @@
-#include "epilogue/max.hip"
-#include "target/exchange.hip"
+#include "epilogue/combine.hip"
 
 // A reduction takes two steps, so that no workgroup waits and every run gives equal bits. Each wave
 // leaves its partial results in the workspace, and the last launch combines them in a fixed order.
@@ -7,35 +6,6 @@
 struct Position {
     i64 batch, row, column;
 };
-
-template <class T>
-struct Adding {
-    using Value = T;
-    static WT_INLINE T none() { return 0; }
-    static WT_INLINE T combine(T x, T y) { return (Vector<T, 1>(x) + y)[0]; } // vectors wrap
-};
-
-template <class T>
-struct Maximising {
-    using Value = T;
-    static WT_INLINE T combine(T x, T y) { return max(x, y); }
-
-    static WT_INLINE T none() {
-        if constexpr (__is_same(T, i32))
-            return -0x7fffffff - 1;
-        else
-            return -__builtin_inff();
-    }
-};
-
-// Combines the lanes whose numbers differ only in the bits from FIRST up to END.
-template <class R, int FIRST, int END>
-WT_INLINE typename R::Value combine_lanes(typename R::Value value) {
-    WT_UNROLL
-    for (int bit = FIRST; bit < END; bit *= 2)
-        value = R::combine(value, exchange(value, bit));
-    return value;
-}
 
 // Along an axis that R keeps there is a partial result for each element, and along the others one
 // for each wave. The kept axes are the inner ones.

@@ -11,5 +11,8 @@ WT_INLINE Sums sum_tile(const Work &work) {
         const Run run = {lead_k, (int)smaller<i64>(depth - lead_k, TILE_K), per_run, by_window};
         pipeline(sums, {work, run}, {work, run});
     }
+    WT_UNROLL
+    for (int i = 0; i < A::FRAGMENTS * B::FRAGMENTS; i++)
+        keep_whole(sums.of[i / B::FRAGMENTS][i % B::FRAGMENTS]);
     return sums;
 }

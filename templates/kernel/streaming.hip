@@ -83,6 +83,9 @@ WT_INLINE Sums sum_tile(const Work &work) {
         multiply_slice(
             sums, [&](int i) { return a.fragment_by_element(k, i); },
             [&](int i) { return b.fragment_by_element(k, i); });
+    WT_UNROLL
+    for (int i = 0; i < A::FRAGMENTS * B::FRAGMENTS; i++)
+        keep_whole(sums.of[i / B::FRAGMENTS][i % B::FRAGMENTS]);
     add_up_waves(sums);
     return sums;
 }

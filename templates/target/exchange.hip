@@ -1,11 +1,16 @@
 #include "target/wave.hip"
 
-// The value of the lane whose number differs from this one's in these bits.
+// The value that another lane has.
 template <class T>
-WT_INLINE T exchange(T value, int bits) {
+WT_INLINE T from_lane(T value, int lane) {
     Words<sizeof(T)> words = bits_as<Words<sizeof(T)>>(value);
     WT_UNROLL
     for (int i = 0; i < (int)sizeof(T) / 4; i++)
-        words[i] = __builtin_amdgcn_ds_bpermute((lane_index() ^ bits) * 4, words[i]);
+        words[i] = __builtin_amdgcn_ds_bpermute(lane * 4, words[i]);
     return bits_as<T>(words);
+}
+
+// A bit for each lane in which the condition holds.
+WT_INLINE u64 lanes_where(bool condition) {
+    return __builtin_amdgcn_ballot_w64(condition);
 }

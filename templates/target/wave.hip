@@ -46,6 +46,14 @@ WT_INLINE T settled(T value) {
     return value;
 }
 
+// For sums that leave a loop. Without it, LLVM may hang or crash when compiling for gfx908.
+template <class T>
+WT_INLINE void keep_whole(T &sums) {
+#if defined(__gfx908__)
+    asm("" : "+a"(sums));
+#endif
+}
+
 // When two waves of a SIMD are both ready, the favoured one issues.
 template <bool FAVOURED>
 WT_INLINE void favour_wave() {

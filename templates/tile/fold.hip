@@ -1,5 +1,6 @@
 #include "tile/fragment.hip"
 #include "tile/multiply_add.hip"
+#include "tile/work.hip"
 
 // Each slice lies in one group of k. It is summed apart, and folded into the total with its scales.
 constexpr int MULTIPLY_STEPS = 1;

@@ -1,4 +1,4 @@
-#include "tile/source.hip"
+#include "target/types.hip"
 
 // A fragment is a lane's share of one instruction's lines, over one slice of k. It feeds K_PACK
 // instructions.

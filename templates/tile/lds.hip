@@ -1,4 +1,4 @@
-#include "tile/work.hip"
+#include "tile/lds_array.hip"
 
 // The bits of a constant place that the swizzle ignores become the instruction's immediate offset.
 template <class Op>

@@ -1,4 +1,5 @@
 #include "tile/fragment.hip"
+#include "tile/source.hip"
 
 // A line outside the tensor loads the scales of the last one inside, so there is no branch.
 template <class Op>

@@ -1,4 +1,5 @@
 #include "tile/fragment.hip"
+#include "tile/source.hip"
 
 constexpr int WAVES = THREADS / WAVE_SIZE;
 constexpr int SLICES = TILE_K / WAVES / SLICE_K; // that a wave has in flight

@@ -1,3 +1,5 @@
+#include "tile/lds_array.hip"
+
 // One tile of the output: where it starts, and how much of it lies inside the tensor.
 struct Tile {
     i64 batch, row, column;
@@ -20,5 +22,3 @@ constexpr int ACCUMULATOR_SUMS = sizeof(Accumulator) / sizeof(Sum);
 struct Sums {
     Accumulator of[A::FRAGMENTS][B::FRAGMENTS];
 };
-
-WT_SHARED char lds[LDS_BYTES];

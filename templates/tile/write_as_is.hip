@@ -1,4 +1,4 @@
-#include "tile/work.hip"
+#include "tile/lds_array.hip"
 
 // Pieces lie in LDS in the order of their numbers. Op::piece() has applied the swizzle.
 template <class Op>

@@ -36,7 +36,7 @@ static void expect_sound(const wt_plan *candidate, void *seen) {
     if (wt_plan_uses_workspace(candidate))
         return;
     wt_plan plan = *candidate;
-    wt_gemm_lay_out(&plan);
+    wt_plan_lay_out(&plan);
     assert_true(plan.lds_bytes <= plan.target->lds_bytes && plan.occupancy >= 1);
     for (const wt_operand *operand = plan.operands; operand < plan.operands + WT_SIDES; operand++) {
         // A panel narrower than the banks leaves the swizzle too few bits to work with.

@@ -1,5 +1,5 @@
 // Which lane holds which element, and where it lies in LDS.
-#include "gen/gemm/gemm.h"
+#include "gen/tile/operand.h"
 
 enum { TRANSPOSING_LANES = 16 };
 
@@ -8,7 +8,7 @@ enum { TRANSPOSING_LANES = 16 };
 // Returns the line that each of the instruction's m stands for.
 static wt_bit_map deal_columns(const wt_plan *plan, wt_operand *columns) {
     const wt_instruction *instruction = plan->tiling.instruction;
-    int edge_bits = wt_log2(instruction->n), vector_bits = wt_log2(plan->vector);
+    int edge_bits = wt_log2(instruction->n), vector_bits = wt_log2(columns->vector);
     int lane_bits = wt_log2(plan->target->wave_size) - edge_bits;
     int sum_bits = wt_log2(wt_result_sums(instruction, plan->target));
     wt_bit_map line_of_m = {0};
@@ -51,30 +51,29 @@ static wt_place_map reader_of(const wt_plan *plan, const wt_operand *operand) {
 }
 
 // Neighbouring threads take blocks that are neighbours in memory.
-static wt_place_map block_of(const wt_plan *plan, const wt_operand *operand) {
+static wt_place_map block_of(const wt_operand *operand) {
     int line_bits = wt_log2(8 * WT_PIECE_BYTES / operand->bits);
     int k_bits = wt_log2(operand->loads_per_pass);
     int across_bits = wt_log2(operand->panel_lines) - line_bits;
     wt_place_map block = {0};
     wt_bits_move(&block.line, 0, line_bits, across_bits);
-    wt_bits_move(&block.k, across_bits, k_bits, wt_log2(plan->tiling.tile_k) - k_bits);
+    wt_bits_move(&block.k, across_bits, k_bits, wt_log2(operand->depth) - k_bits);
     return block;
 }
 
 // Before the swizzle.
-static int lds_offset(const wt_plan *plan, const wt_operand *operand, int line, int k) {
+static int lds_offset(const wt_operand *operand, int line, int k) {
     int panel = operand->panel_lines;
     if (operand->staging == WT_TRANSPOSED_READS)
-        return ((line / panel * plan->tiling.tile_k + k) * panel + line % panel) * operand->bits /
-               8;
-    return (line * plan->tiling.tile_k + k) * operand->bits / 8;
+        return ((line / panel * operand->depth + k) * panel + line % panel) * operand->bits / 8;
+    return (line * operand->depth + k) * operand->bits / 8;
 }
 
-static wt_access read_access(const wt_plan *plan, const wt_operand *operand) {
+wt_access wt_operand_read(const wt_plan *plan, const wt_operand *operand) {
     wt_access read = {.phases = plan->target->lds[WT_LDS_READ_4 + wt_log2(operand->read_bytes / 4)],
                       .bytes = operand->read_bytes};
     for (int lane = 0; lane < plan->target->wave_size; lane++)
-        read.offsets[lane] = lds_offset(plan, operand, wt_bits_apply(&operand->reader.line, lane),
+        read.offsets[lane] = lds_offset(operand, wt_bits_apply(&operand->reader.line, lane),
                                         wt_bits_apply(&operand->reader.k, lane));
     return read;
 }
@@ -84,10 +83,9 @@ static wt_access write_access(const wt_plan *plan, const wt_operand *operand) {
     wt_access write = {.phases = plan->target->lds[WT_LDS_WRITE_4 + wt_log2(bytes / 4)],
                        .bytes = bytes};
     for (int lane = 0; lane < plan->target->wave_size; lane++) {
-        int panel = lane / wt_panel_blocks(plan, operand) * operand->panel_lines;
-        write.offsets[lane] =
-            lds_offset(plan, operand, panel + wt_bits_apply(&operand->block.line, lane),
-                       wt_bits_apply(&operand->block.k, lane));
+        int panel = lane / wt_panel_blocks(operand) * operand->panel_lines;
+        write.offsets[lane] = lds_offset(operand, panel + wt_bits_apply(&operand->block.line, lane),
+                                         wt_bits_apply(&operand->block.k, lane));
     }
     return write;
 }
@@ -95,7 +93,7 @@ static wt_access write_access(const wt_plan *plan, const wt_operand *operand) {
 // A lane's place and a constant have no bits in common, if the waves are a power of two. Otherwise
 // their sum may carry, so every bit that could carry into a swizzled one counts as swizzled.
 static void find_swizzled_bits(const wt_plan *plan, wt_operand *operand) {
-    int row_bytes = wt_lds_row_bytes(plan, operand);
+    int row_bytes = wt_lds_row_bytes(operand);
     int touched = wt_bits_sources(&operand->swizzle) | wt_bits_targets(&operand->swizzle);
     int rows = touched / row_bytes, in_row = touched % row_bytes * 8 / operand->bits;
     bool by_panel = operand->staging == WT_TRANSPOSED_READS;
@@ -107,10 +105,10 @@ static void find_swizzled_bits(const wt_plan *plan, wt_operand *operand) {
 
 // Pieces that are written as they come land in order, so only transposed writes can conflict.
 static void solve_swizzle(const wt_plan *plan, wt_operand *operand) {
-    int row_bytes = wt_lds_row_bytes(plan, operand), count = 1;
-    wt_access accesses[WT_MAX_ACCESSES] = {read_access(plan, operand)};
+    int row_bytes = wt_lds_row_bytes(operand), count = 1;
+    wt_access accesses[WT_MAX_ACCESSES] = {wt_operand_read(plan, operand)};
     if (operand->staging == WT_TRANSPOSED_WRITES) {
-        operand->block = block_of(plan, operand);
+        operand->block = block_of(operand);
         accesses[count++] = write_access(plan, operand);
     }
     operand->swizzle = wt_swizzle_solve(accesses, count, row_bytes);
@@ -119,20 +117,17 @@ static void solve_swizzle(const wt_plan *plan, wt_operand *operand) {
     find_swizzled_bits(plan, operand);
 }
 
-void wt_gemm_lay_out(wt_plan *plan) {
-    for (int i = 0; i < plan->gemm.operand_count; i++) {
-        wt_operand *operand = &plan->operands[i];
-        // The instruction takes a lane's scale for a whole fragment's worth of neighbouring k, even
-        // where the lane's own elements lie in two runs.
-        operand->holder = lanes_in_runs(plan, wt_fragment_k(plan));
-        operand->reader = reader_of(plan, operand);
-        operand->read_ways = operand->write_ways = 1;
-        if (operand->side == WT_COLUMNS) {
-            wt_bit_map line_of_m = deal_columns(plan, operand);
-            operand->holder.line = wt_bits_then(&operand->holder.line, &line_of_m);
-            operand->reader.line = wt_bits_then(&operand->reader.line, &line_of_m);
-        }
-        if (plan->tiling.pipeline != WT_STREAMING)
-            solve_swizzle(plan, operand);
+void wt_operand_lay_out(const wt_plan *plan, wt_operand *operand) {
+    // The instruction takes a lane's scale for a whole fragment's worth of neighbouring k, even
+    // where the lane's own elements lie in two runs.
+    operand->holder = lanes_in_runs(plan, wt_fragment_k(plan));
+    operand->reader = reader_of(plan, operand);
+    operand->read_ways = operand->write_ways = 1;
+    if (operand->vector) {
+        wt_bit_map line_of_m = deal_columns(plan, operand);
+        operand->holder.line = wt_bits_then(&operand->holder.line, &line_of_m);
+        operand->reader.line = wt_bits_then(&operand->reader.line, &line_of_m);
     }
+    if (plan->tiling.pipeline != WT_STREAMING)
+        solve_swizzle(plan, operand);
 }

@@ -1,0 +1,106 @@
+// Ranks plans for attention, from counts of instructions and the rates fitted for GEMM.
+#include "gen/gemm/cost.h"
+#include "gen/attention/attention.h"
+
+static double larger(double x, double y) {
+    return x > y ? x : y;
+}
+
+static double smaller(double x, double y) {
+    return x < y ? x : y;
+}
+
+// The cycles of a SIMD that one wave takes for a tile of keys, and those of LDS.
+typedef struct {
+    double matrix, vector, lds;
+} tile_cycles;
+
+static tile_cycles cycles_of(const wt_plan *plan) {
+    enum { SLOT = 4, SCORE_SLOTS = 7, ADJUSTING_SLOTS = 10, PIECE_SLOTS = 5, OTHER_SLOTS = 24 };
+    const wt_instruction *mfma = plan->tiling.instruction;
+    double rows = (double)plan->tiling.tile[WT_ROWS] / plan->waves;
+    double keys = plan->tiling.tile[WT_COLUMNS];
+    double widths = wt_padded_d(plan) + plan->operands[WT_VALUES].lines, slots = OTHER_SLOTS;
+    for (int i = 0; i < plan->operand_count; i++) {
+        const wt_operand *operand = &plan->operands[i];
+        slots += operand->passes * operand->loads_per_pass * PIECE_SLOTS *
+                 (1 + plan->attention.paged + (operand->staging == WT_TRANSPOSED_WRITES) +
+                  2 * (plan->attention.stored_bits[i] == 8));
+    }
+    slots += rows * keys / plan->target->wave_size *
+             (SCORE_SLOTS + plan->attention.adjusted * ADJUSTING_SLOTS);
+    return (tile_cycles){
+        .matrix =
+            rows * keys * widths / (mfma->m * mfma->n * mfma->k) * mfma->cycles[plan->target->id],
+        .vector = SLOT * slots,
+        .lds = 2 * keys * widths / (4 * plan->target->lds[WT_LDS_READ_16]->banks) *
+               (1 + 2.0 / plan->waves),
+    };
+}
+
+// For a CU to take one tile of each of `together` workgroups.
+static double step_cycles(const wt_plan *plan, double together, double latency) {
+    enum { LATENCIES = 300 }; // of LDS and barriers, that one wave does not hide
+    tile_cycles wave = cycles_of(plan);
+    const wt_instruction *mfma = plan->tiling.instruction;
+    bool ping_pong = plan->tiling.pipeline == WT_PING_PONG;
+    double simds = plan->target->simds_per_cu, waves = together * plan->waves;
+    // The first cycles of an MFMA are closed to vector instructions.
+    double closed =
+        smaller(1, plan->target->closed_cycles / (double)mfma->cycles[plan->target->id]);
+    double shared = larger(wave.matrix, wave.vector + closed * wave.matrix);
+    double busy = ping_pong ? shared : (shared + wave.matrix + wave.vector) / 2;
+    double alone = ping_pong
+                       ? 2 * shared
+                       : larger(1, plan->waves / simds) * (wave.matrix + wave.vector) + LATENCIES;
+    return larger(larger(waves / simds * busy, waves * wave.lds), larger(alone, latency));
+}
+
+double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {
+    enum { ENDS_IN_LATENCIES = 4 };
+    const wt_cost_model *model = &wt_cost_models[plan->target->id];
+    const wt_attention_problem *problem = &plan->attention;
+    const int *tile = plan->tiling.tile;
+    double batch = larger((double)sizes[WT_BATCH], 1),
+           latency = model->near_latency + model->far_latency;
+    double heads = batch * larger((double)sizes[WT_H] / problem->group, 1);
+    double queries = larger((double)sizes[WT_SQ] / (problem->packed ? batch : 1), 1);
+    double keys = larger((double)sizes[WT_SK] /
+                             (problem->ragged && !problem->paged && problem->packed ? batch : 1),
+                         1);
+    double row_tiles = wt_divide_up((int)smaller(queries * problem->group, 1 << 30), tile[WT_ROWS]);
+    double seen =
+        problem->window   ? smaller(keys, (double)problem->window + smaller(queries, tile[WT_ROWS]))
+        : problem->causal ? keys - smaller(keys, queries) * (row_tiles - 1) / (2 * row_tiles)
+                          : keys;
+    double key_tiles = seen / tile[WT_COLUMNS] + 1, places = (double)cus * plan->occupancy;
+    double parts =
+        plan->tiling.stream_k
+            ? larger(1, smaller(places / (heads * row_tiles), key_tiles / WT_LEAST_PART_TILES))
+            : plan->tiling.split_k;
+    double workgroups = heads * row_tiles * parts;
+    double step = step_cycles(plan, larger(1, smaller(workgroups, places) / cus), latency);
+    double workgroup = key_tiles / parts * step + ENDS_IN_LATENCIES * latency;
+    // Unless the lengths share out the work, the longest sequence may well be twice the mean.
+    double least_rounds = problem->ragged && !plan->tiling.stream_k && batch > 1 ? 2 : 1;
+    double on_cus =
+        workgroup * larger(least_rounds, workgroups / places + (workgroups > places) * 0.5);
+
+    double key_bytes = (problem->widths[WT_KEYS] * problem->stored_bits[WT_KEYS] +
+                        problem->widths[WT_VALUES] * problem->stored_bits[WT_VALUES]) /
+                       8.0;
+    double chip = smaller(1, (double)cus / plan->target->default_cus);
+    double on_chip = heads * seen * key_bytes / chip *
+                     larger(1 / model->memory_rate, row_tiles / model->l2_rate);
+    double at_limit = model->power_busy * heads * row_tiles * key_tiles * cycles_of(plan).matrix *
+                      plan->waves / (plan->target->simds_per_cu * cus) *
+                      (plan->tiling.instruction->m > 16 ? 1.14 : 1);
+    double cycles = larger(on_cus, on_chip) + 0.1 * smaller(on_cus, on_chip) + at_limit / 2;
+    double partial_bytes = parts > 1
+                               ? workgroups * smaller(tile[WT_ROWS], queries * problem->group) *
+                                     problem->widths[WT_VALUES] * 8
+                               : 0;
+    return model->launch + cycles +
+           wt_plan_shares_k(plan) * (model->finish + latency * (2 + parts / 8) +
+                                     partial_bytes / (chip * model->store_rate));
+}

@@ -1,0 +1,131 @@
+// From a tiling to the operands, LDS and registers of attention.
+#include "gen/attention/attention.h"
+
+enum { ELEMENT_BITS = 16, MOST_FRAGMENT_K = 8 };
+
+// LDS has k in panels of a power of two of columns, one after another, as if they were more lines.
+static void shape_keys(wt_plan *plan, wt_operand *keys) {
+    int tile_keys = plan->tiling.tile[WT_COLUMNS], padded = wt_padded_d(plan);
+    keys->depth = wt_min(wt_lowest_bit(padded), 8 * WT_CACHE_LINE_BYTES / ELEMENT_BITS);
+    keys->lines = tile_keys * (padded / keys->depth);
+    keys->fragments = tile_keys / plan->tiling.instruction->m;
+    keys->along_k = !plan->attention.keys_last[WT_KEYS];
+    wt_operand_choose_path(plan, keys);
+    // So that a lane's scores are the keys of its fragment in the second product.
+    keys->vector = wt_fragment_k(plan);
+}
+
+static void shape_values(wt_plan *plan, wt_operand *values) {
+    int edge = plan->tiling.instruction->m;
+    values->depth = plan->tiling.tile[WT_COLUMNS];
+    values->lines = wt_round_up(plan->attention.widths[WT_VALUES], edge);
+    values->fragments = values->lines / edge;
+    values->along_k = plan->attention.keys_last[WT_VALUES];
+    wt_operand_choose_path(plan, values);
+    values->vector = 2 * WT_LEAST_VECTOR;
+    if (values->staging == WT_TRANSPOSED_READS ||
+        values->lines % wt_run_lines(plan, values->vector))
+        values->vector = WT_LEAST_VECTOR;
+    plan->vector = values->vector;
+}
+
+static void shape_operands(wt_plan *plan) {
+    plan->operand_count = 2;
+    plan->buffer_bytes = 0;
+    for (int i = 0; i < plan->operand_count; i++) {
+        wt_operand *operand = &plan->operands[i];
+        *operand = (wt_operand){.parameter = plan->attention.parameters[i],
+                                .side = WT_COLUMNS,
+                                .bits = ELEMENT_BITS,
+                                .waves = 1,
+                                .lds_start = plan->buffer_bytes};
+        (i == WT_KEYS ? shape_keys : shape_values)(plan, operand);
+        operand->group_lines = wt_run_lines(plan, operand->vector);
+        wt_operand_cut(plan, operand, 0);
+        plan->buffer_bytes += operand->lds_bytes;
+    }
+    plan->lds_bytes = plan->buffer_bytes * (plan->tiling.pipeline == WT_PING_PONG ? 2 : 1);
+}
+
+int wt_read_ahead(const wt_plan *plan) {
+    enum { LDS_LATENCY = 192, LEAST = 3, MOST = 6 };
+    const wt_tiling *tiling = &plan->tiling;
+    int cycles =
+        wt_row_fragments(plan) * tiling->k_pack * tiling->instruction->cycles[plan->target->id];
+    return wt_max(LEAST, wt_min(MOST, LDS_LATENCY / cycles));
+}
+
+static int count_registers(const wt_plan *plan) {
+    enum { OTHERS = 30, FOR_EACH_ROW = 6 };
+    int rows = plan->tiling.tile[WT_ROWS] / plan->waves, lanes = plan->target->wave_size;
+    int scores = rows * plan->tiling.tile[WT_COLUMNS] / lanes;
+    int sums = rows * plan->operands[WT_VALUES].lines / lanes + scores;
+    int working = rows * wt_padded_d(plan) / lanes / 2 + scores / 2 + OTHERS +
+                  FOR_EACH_ROW * wt_row_fragments(plan) +
+                  wt_read_ahead(plan) * wt_fragment_k(plan) / 2;
+    for (int i = 0; i < plan->operand_count; i++)
+        working += plan->operands[i].passes * plan->operands[i].loads_per_pass *
+                   (plan->attention.stored_bits[i] / 4 + 1);
+    // Scores are made in one file, and worked on in the other.
+    return plan->target->split_registers ? wt_max(sums, working + scores) : sums + working;
+}
+
+static bool check_choices(const wt_plan *plan, const wt_schedule *pinned,
+                          wt_diagnostic *diagnostic) {
+    const wt_tiling *tiling = &plan->tiling;
+    const wt_instruction *mfma = tiling->instruction;
+    int pairs = 2 * plan->target->simds_per_cu, keys = tiling->tile[WT_COLUMNS];
+    int per_pack = wt_operand_elements(mfma, plan->target), fragment_k = wt_fragment_k(plan);
+    int least_keys = wt_max(mfma->m, wt_slice_k(tiling));
+    if (tiling->pipeline == WT_STREAMING)
+        return wt_refuse(diagnostic, pinned->at[WT_SET_PIPELINE],
+                         "attention has no streaming pipeline; use interleave or ping_pong");
+    if (!wt_is_power_of_two(plan->waves) || plan->waves > pairs ||
+        (tiling->pipeline == WT_PING_PONG && plan->waves != pairs))
+        return wt_refuse(
+            diagnostic, wt_blame(pinned, WT_SET_WAVES),
+            "attention takes a power of two of waves up to %d, and ping_pong takes %d, "
+            "not %d",
+            pairs, pairs, plan->waves);
+    if (!wt_is_power_of_two(tiling->k_pack) || fragment_k < WT_LEAST_VECTOR ||
+        fragment_k > MOST_FRAGMENT_K)
+        return wt_refuse(
+            diagnostic, wt_blame(pinned, WT_SET_K_PACK),
+            "k_pack=%d does not suit this instruction; use a power of two from %d up to %d",
+            tiling->k_pack, wt_max(1, WT_LEAST_VECTOR / per_pack), MOST_FRAGMENT_K / per_pack);
+    if (tiling->tile[WT_ROWS] % (plan->waves * mfma->n) != 0 || !wt_is_power_of_two(keys) ||
+        keys < least_keys || keys > plan->target->wave_size)
+        return wt_refuse(
+            diagnostic, wt_blame(pinned, WT_SET_TILE),
+            "a tile of %dx%d does not suit %d waves of %dx%d instructions; its queries "
+            "must be a multiple of %d, and its keys a power of two from %d to %d",
+            tiling->tile[WT_ROWS], keys, plan->waves, mfma->m, mfma->n, plan->waves * mfma->n,
+            least_keys, plan->target->wave_size);
+    return true;
+}
+
+bool wt_attention_shape(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic *diagnostic) {
+    const int *tile = plan->tiling.tile;
+    plan->waves = plan->tiling.waves[WT_ROWS];
+    plan->threads = plan->waves * plan->target->wave_size;
+    plan->registers = 0;
+    if (!check_choices(plan, pinned, diagnostic))
+        return false;
+    shape_operands(plan);
+    plan->registers = count_registers(plan);
+    if (plan->lds_bytes > plan->target->lds_bytes)
+        return wt_refuse(diagnostic, wt_blame(pinned, WT_SET_TILE),
+                         "a tile of %dx%d needs %d bytes of LDS, and %s has %d; use fewer keys, or "
+                         "pipeline=interleave",
+                         tile[0], tile[1], plan->lds_bytes, plan->target->name,
+                         plan->target->lds_bytes);
+    if (plan->registers > wt_plan_register_limit(plan))
+        return wt_refuse(
+            diagnostic, wt_blame(pinned, WT_SET_TILE),
+            "a tile of %dx%d on %d waves needs about %d registers a lane, and %s has %d "
+            "for each; use a smaller tile",
+            tile[0], tile[1], plan->waves, plan->registers, plan->target->name,
+            wt_plan_register_limit(plan));
+    plan->occupancy = wt_plan_occupancy(plan);
+    return true;
+}

@@ -1,0 +1,71 @@
+// The order of a GEMM's file, and the templates that it takes.
+#include "gen/emit/emit.h"
+
+static void include_stager(wt_emitter *e) {
+    const wt_tiling *tiling = &e->plan->tiling;
+    wt_include_staging(e);
+    wt_include(e, "tile",
+               tiling->realign      ? "stage_realigned"
+               : tiling->stages > 1 ? "stage_direct"
+                                    : "stage_registers");
+}
+
+static const char *multiplier_of(const wt_gemm *gemm) {
+    if (gemm->folds)
+        return gemm->shifted ? "multiply_shifted" : "multiply_scaled";
+    return wt_is_microscaled(gemm) ? "multiply_microscaled" : "multiply";
+}
+
+static void include_main_loop(wt_emitter *e) {
+    const wt_gemm *gemm = &e->plan->gemm;
+    wt_pipeline pipeline = e->plan->tiling.pipeline;
+    bool streaming = pipeline == WT_STREAMING;
+    if (!streaming)
+        include_stager(e);
+    if (wt_has_scales(gemm))
+        wt_include(e, "tile", streaming ? "scales_streamed" : "scales_staged");
+    if (wt_dots(gemm) > 1)
+        wt_include(e, "tile", streaming ? "pair_streamed" : "pair_staged");
+    wt_include(e, "tile", multiplier_of(gemm));
+    wt_include(e, "kernel", wt_pipeline_names[pipeline]);
+}
+
+static void include_work(wt_emitter *e) {
+    const wt_tiling *tiling = &e->plan->tiling;
+    bool tallies = e->plan->gemm.tiled_reductions > 0;
+    if (!tallies && tiling->split_k == 1)
+        wt_include(e, "epilogue", "no_tallies");
+    if (wt_plan_shares_k(e->plan))
+        wt_include(e, "epilogue", tallies ? "finish_by_tile" : "finish_by_thread");
+    wt_include(e, "kernel",
+               tiling->stream_k      ? "stream_k"
+               : tiling->split_k > 1 ? "split_k"
+                                     : "whole_tiles");
+}
+
+static void emit_entries(wt_emitter *e) {
+    const wt_plan *plan = e->plan;
+    wt_emit_section(e, "entry");
+    wt_emit_entry(e, "wtk", wt_divide_up(plan->waves * plan->occupancy, plan->target->simds_per_cu),
+                  "gemm");
+    if (wt_plan_shares_k(plan))
+        wt_emit_entry(e, "wtf", 1, "finish_gemm");
+    if (plan->gemm.reductions > plan->gemm.tiled_reductions)
+        wt_emit_entry(e, "wts", 1, "start_reductions");
+    if (plan->gemm.reductions > 0)
+        wt_emit_entry(e, "wtr", 1, "finish_reductions");
+}
+
+void wt_emit_gemm(wt_emitter *e) {
+    wt_emit_constants(e);
+    wt_emit_arguments(e);
+    wt_emit_formats(e);
+    wt_emit_layouts(e);
+    wt_include(e, "target", "wave");
+    include_main_loop(e);
+    wt_emit_epilogue(e);
+    if (e->plan->gemm.reductions > 0)
+        wt_emit_reductions(e);
+    include_work(e);
+    emit_entries(e);
+}

@@ -1,0 +1,101 @@
+#include "attention/work.hip"
+#include "target/exchange.hip"
+#include "target/global.hip"
+#include "target/window.hip"
+
+// Brings the tiles of k or v into LDS, through registers. No key outside the workgroup's part is
+// ever read, so it may hold anything: in its place comes zero, or the last key inside.
+template <class Op>
+struct Stream {
+    using Stored = typename Op::Stored;
+    static constexpr int PIECE = PIECE_BYTES / sizeof(Element), BYTES = PIECE * sizeof(Stored);
+    const Arguments &args;
+    const Sequence sequence;
+    const Stored *const start;
+    const int thread = thread_index();
+    Keys keys; // that are yet to be loaded
+    i32 page;  // of this lane's key in the next tile
+    Words<BYTES> loaded[Op::PASSES][Op::LOADS_PER_PASS];
+
+    WT_INLINE Stream(const Arguments &args, const Work &work, Keys keys)
+        : args(args), sequence(work.sequence),
+          start(Op::start(args, sequence.batch, (i64)work.kv_head * GROUP)), keys(keys),
+          page(page_at(args, sequence.batch, lane_key())) {}
+
+    WT_INLINE int lane_key() const {
+        return smaller(keys.first + lane_index() % TILE_KEYS, keys.end - 1);
+    }
+
+    template <class Load>
+    WT_INLINE void load_pieces(int thread, Load load) {
+        WT_UNROLL
+        for (int i = 0; i < Op::LOADS; i++) {
+            const int pass = i / Op::LOADS_PER_PASS, along_k = i % Op::LOADS_PER_PASS;
+            const Place place = Op::piece(pass * THREADS + thread);
+            loaded[pass][along_k] = load(Op::cell({place.line, place.k + along_k}));
+        }
+    }
+
+    WT_INLINE void load_by_window(u32 stride) {
+        const int count = smaller(keys.end - keys.first, TILE_KEYS);
+        const Window window =
+            window_at(start + Op::key_offset(args, 0, (i64)sequence.keys.first + keys.first),
+                      uniform(count > 0 ? (count - 1) * stride + Op::COLUMNS * sizeof(Stored) : 0));
+        load_pieces(thread, [&](Cell cell) {
+            const u32 offset = cell.key * stride + cell.column * sizeof(Stored);
+            return load_bytes<BYTES>(window, cell.column < Op::COLUMNS ? offset : OUTSIDE, 0);
+        });
+    }
+
+    // Each lane works out where one key is, and the others ask it.
+    WT_INLINE void load_by_address(int thread) {
+        const i64 own = Op::key_offset(args, page, (i64)sequence.keys.first + lane_key());
+        const auto at = [&](Cell cell, int e) {
+            const int column = smaller(cell.column, Op::COLUMNS - (Op::KEYS_LAST ? 1 : PIECE));
+            return start + column * Op::column_stride(args) + from_lane(own, cell.key + e);
+        };
+        const bool in_pages = !PAGED || (PAGE_KEYS | keys.first) % PIECE == 0;
+        if (!Op::KEYS_LAST || (keys.end - keys.first >= TILE_KEYS && in_pages))
+            return load_pieces(thread, [&](Cell cell) {
+                return bits_as<Words<BYTES>>(load_vector<PIECE>(at(cell, 0)));
+            });
+        load_pieces(thread_index(), [&](Cell cell) {
+            Vector<Stored, PIECE> elements;
+            WT_ROLLED
+            for (int e = 0; e < PIECE; e++)
+                elements[e] = *at(cell, e);
+            return bits_as<Words<BYTES>>(elements);
+        });
+    }
+
+    WT_INLINE void load() {
+        constexpr bool rows = !PAGED && !Op::KEYS_LAST;
+        const u64 stride = Op::key_offset(args, 0, 1) * sizeof(Stored);
+        if (rows && stride < OUTSIDE / (2 * TILE_KEYS))
+            load_by_window(stride);
+        else if (keys.first < keys.end)
+            load_by_address(rows ? thread_index() : thread);
+        keys.first += TILE_KEYS;
+        page = page_at(args, sequence.batch, lane_key());
+    }
+
+    WT_INLINE Piece widened(Words<BYTES> words) const {
+        if constexpr (BYTES == PIECE_BYTES)
+            return words;
+        else
+            return Piece{Op::widen(words[0], 0), Op::widen(words[0], 1), Op::widen(words[1], 0),
+                         Op::widen(words[1], 1)};
+    }
+
+    WT_INLINE void refill(int buffer) {
+        WT_UNROLL
+        for (int pass = 0; pass < Op::PASSES; pass++) {
+            Piece pieces[Op::LOADS_PER_PASS];
+            WT_UNROLL
+            for (int i = 0; i < Op::LOADS_PER_PASS; i++)
+                pieces[i] = widened(loaded[pass][i]);
+            write_pass<Op>(typename Op::Write{}, buffer, pass * THREADS, thread, pieces);
+        }
+        load();
+    }
+};

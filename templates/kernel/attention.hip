@@ -1,0 +1,125 @@
+#include "attention/rows.hip"
+#include "attention/stream.hip"
+#include "tile/read_fragment.hip"
+
+// Each step has two phases. In one a wave makes a tile's scores, and adds the values of the tile
+// before; a buffer holds just those two. In the other it refills LDS and turns scores into weights.
+// With two buffers, each SIMD has two waves a phase apart, so one's softmax hides behind the
+// other's MFMAs.
+constexpr bool PING_PONG = BUFFERS == 2;
+
+struct Multiplier {
+    static constexpr int KEY_READS = K::FRAGMENTS * QUERY_SLICES;
+    const Place own_key = K::reader(0, lane_index()), own_value = V::reader(0, lane_index());
+
+    WT_INLINE Fragment<Format> read(int buffer, int i) const {
+        const auto here = [&](Place) { return buffer; };
+        const int column = i / K::FRAGMENTS * SLICE_K, j = i - KEY_READS;
+        const int line = column / K::DEPTH * TILE_KEYS + K::fragment_line(i % K::FRAGMENTS);
+        if (i < KEY_READS)
+            return widen(read_fragment<K>(own_key, {line, column % K::DEPTH}, here));
+        return widen(read_fragment<V>(
+            own_value, {V::fragment_line(j % V::FRAGMENTS), j / V::FRAGMENTS * SLICE_K}, here));
+    }
+
+    static WT_INLINE void multiply(Row &row, int i, int pack, Format::Operand operand) {
+        const int j = i - KEY_READS;
+        if (i < KEY_READS) {
+            Accumulator &sum = row.scores[i % K::FRAGMENTS];
+            const bool starts = i < K::FRAGMENTS && pack == 0;
+            sum = mfma(operand, row.q[i / K::FRAGMENTS].packs[pack], starts ? Accumulator(0) : sum);
+        } else {
+            Accumulator &sum = row.values[j % V::FRAGMENTS];
+            sum = mfma(operand, row.weights[j / V::FRAGMENTS].packs[pack], sum);
+        }
+    }
+
+    // Ends with a barrier, less the last MFMAs. Those cover the other wave's first reads.
+    template <bool WITH_VALUES>
+    WT_INLINE void run(Row (&rows)[ROW_FRAGMENTS], int buffer) const {
+        constexpr int reads = KEY_READS + (WITH_VALUES ? V::FRAGMENTS * KEY_SLICES : 0);
+        Fragment<Format> fragments[reads];
+        favour_wave<true>();
+        WT_UNROLL
+        for (int i = 0; i < reads + READ_AHEAD; i++) {
+            if (i < reads)
+                fragments[i] = read(buffer, i);
+            if (i == reads + READ_AHEAD / 2)
+                barrier();
+            WT_UNROLL
+            for (int step = 0; step < K_PACK * ROW_FRAGMENTS; step++)
+                if (i >= READ_AHEAD)
+                    multiply(rows[step % ROW_FRAGMENTS], i - READ_AHEAD, step / ROW_FRAGMENTS,
+                             fragments[i - READ_AHEAD].packs[step / ROW_FRAGMENTS]);
+            pin();
+        }
+        favour_wave<false>();
+    }
+};
+
+WT_INLINE void sum_keys(const Arguments &args, const Work &work, Keys keys,
+                        Row (&rows)[ROW_FRAGMENTS]) {
+    Stream<K> k(args, work, keys);
+    Stream<V> v(args, work, keys);
+    const Multiplier multiplier;
+    k.load();
+    WT_UNROLL
+    for (int i = 0; i < ROW_FRAGMENTS; i++)
+        rows[i].start(args, work, i, keys);
+    v.load();
+    k.refill(0);
+    barrier();
+
+    // Those that follow fill a buffer a step sooner, since the others read it a phase sooner.
+    const bool follows = PING_PONG && wave_index() >= THREADS / WAVE_SIZE / 2;
+    if (follows) {
+        k.refill(BUFFER_BYTES), v.refill(BUFFER_BYTES);
+        barrier();
+    }
+    multiplier.run<false>(rows, 0);
+    WT_ROLLED
+    for (int key = keys.first, buffer = 0; key < keys.end; key += TILE_KEYS) {
+        const int filled = follows ? buffer : next_buffer(buffer);
+        k.refill(filled), v.refill(filled);
+        WT_UNROLL
+        for (Row &row : rows) {
+            if constexpr (ADJUSTED)
+                row.adjust(args, work.sequence, key);
+            row.mask(key);
+            row.weigh();
+        }
+        barrier();
+        buffer = next_buffer(buffer);
+        multiplier.run<true>(rows, buffer);
+    }
+    if (PING_PONG && !follows)
+        barrier();
+}
+
+WT_INLINE void attend(const Arguments &args) {
+    const Work work = find_work(args);
+    if (work.parts == 0)
+        return;
+    const Keys keys = keys_of(work);
+    Row rows[ROW_FRAGMENTS];
+    if (keys.first < keys.end)
+        sum_keys(args, work, keys, rows);
+    WT_UNROLL
+    for (int i = 0; i < ROW_FRAGMENTS; i++) {
+        Row &own = rows[i];
+        WT_UNROLL
+        for (Accumulator &values : own.values)
+            keep_whole(values);
+        own.total.sum = combine_lanes<Adding<f32>, MFMA_LINES, WAVE_SIZE>(own.total.sum);
+        const int row = lane_row(i);
+        if (row >= rows_of(work, work.sequence.queries.stored) || leave_part(args, work, row, own))
+            continue;
+        const Query query = query_of(work, row);
+        const Conclusion conclusion(args, query, own.total,
+                                    row < rows_of(work, work.sequence.queries.used));
+        own.visit_values(
+            [&](int column, auto vector) { conclusion.store(args, query, column, vector); });
+        if (lane_index() < MFMA_LINES)
+            store_row_outputs(args, query, conclusion.logsumexp);
+    }
+}
