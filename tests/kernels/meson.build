@@ -35,10 +35,17 @@ test(
 
 sweep = static_library('sweep', 'sweep.c', dependencies: [test_support_dep, harness_dep])
 foreach name : ['combinations', 'porting', 'shapes']
-  executable(
-    'test-kernels-' + name,
-    'test_@0@.c'.format(name),
-    link_with: [sweep, trial],
-    dependencies: [test_support_dep, harness_dep],
+  test(
+    'kernels-' + name,
+    executable(
+      'test-kernels-' + name,
+      'test_@0@.c'.format(name),
+      link_with: [sweep, trial],
+      dependencies: [test_support_dep, harness_dep],
+    ),
+    env: test_env,
+    suite: 'kernels',
+    timeout: 1800,
+    priority: 1,
   )
 endforeach
