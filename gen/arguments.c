@@ -21,6 +21,7 @@ static uint64_t slots_of(const wt_spec *spec, uint64_t parameters, bool scalars)
 // What reads an input, other than the epilogue of a tile.
 typedef struct {
     bool dot, side_output;
+    bool broadcast; // an output of attention that has more indices, whose elements are stored apart
     uint64_t combiners; // the outputs that are combined with it
 } other_readers;
 
@@ -34,20 +35,29 @@ static other_readers other_readers_of(const wt_spec *spec, const wt_parameter *i
         for (int i = 0; i < spec->parameter_count; i++) {
             const wt_parameter *output = &spec->parameters[i];
             readers.side_output |= (leaf->outputs >> i & 1) && !wt_output_is_tiled(spec, output);
+            readers.broadcast |= (leaf->outputs >> i & 1) && wt_spec_is_attention(spec) &&
+                                 output->rank > input->rank;
             readers.combiners |= (uint64_t)(output->combined == node) << i;
         }
     }
     return readers;
 }
 
-// An empty product has no tiles, so it reads nothing.
-static uint32_t needed_sizes(const wt_spec *spec, const wt_parameter *input) {
-    other_readers readers = other_readers_of(spec, input);
+// The indices without which a tensor is not touched. An empty product has no tiles, so it reads
+// nothing. Attention with no sequence writes nothing either, even to an output that lacks batch.
+static unsigned needed_indices(const wt_spec *spec, const wt_parameter *tensor) {
+    if (wt_spec_is_attention(spec))
+        return 1U << WT_BATCH | 1U << WT_H | 1U << WT_SQ;
+    other_readers readers = other_readers_of(spec, tensor);
+    return tensor->role == WT_OUTPUT || readers.side_output || readers.combiners ? 0
+                                                                                 : ~(1U << WT_K);
+}
+
+static uint32_t needed_sizes(const wt_spec *spec, const wt_parameter *tensor) {
+    unsigned indices = spec->indices & needed_indices(spec, tensor);
     uint32_t slots = 0;
-    for (int index = 0; index < WT_INDEX_COUNT && !readers.side_output && !readers.combiners;
-         index++)
-        if (index != WT_K && (spec->indices >> index & 1))
-            slots |= 1U << size_slot(spec, index);
+    for (int index = 0; index < WT_INDEX_COUNT; index++)
+        slots |= (indices >> index & 1) << size_slot(spec, index);
     return slots;
 }
 
@@ -59,7 +69,7 @@ static bool may_replace(const wt_spec *spec, const wt_parameter *output,
         return false;
     other_readers readers = other_readers_of(spec, input);
     uint64_t itself = output->reduction ? 1ULL << (output - spec->parameters) : 0;
-    return !readers.dot && readers.combiners == itself &&
+    return !readers.dot && !readers.broadcast && readers.combiners == itself &&
            (!readers.side_output || wt_output_is_reduced(spec, output));
 }
 
@@ -79,7 +89,8 @@ static void add_tensor(wt_signature *signature, const wt_spec *spec, const wt_pa
     tensor->guard_count = from->use.count;
     for (int i = 0; i < from->use.count; i++)
         tensor->guards[i] = slots_of(spec, from->use.nonzero[i], true);
-    tensor->needed_sizes = tensor->is_output ? 0 : needed_sizes(spec, from);
+    tensor->needed_sizes = needed_sizes(spec, from);
+    tensor->extra = from->extra;
     for (int i = 0; i < spec->parameter_count && tensor->is_output; i++)
         if (may_replace(spec, from, &spec->parameters[i]))
             tensor->replaces |= slots_of(spec, 1ULL << i, false);
@@ -93,6 +104,24 @@ static void add_scalar(wt_signature *signature, const wt_parameter *from) {
                                           : WT_SCALAR_I32;
 }
 
+// The least number that every group along h divides, or INT64_MAX if that overflows.
+static int64_t multiple_of_heads(const wt_spec *spec) {
+    int64_t multiple = 1;
+    for (const wt_parameter *tensor = spec->parameters;
+         tensor < spec->parameters + spec->parameter_count; tensor++)
+        for (int d = 0; d < tensor->rank; d++) {
+            int64_t group = tensor->dims[d] == WT_H ? tensor->groups[d] : 1, divisor = multiple;
+            for (int64_t rest = group; rest > 0;) {
+                int64_t next = divisor % rest;
+                divisor = rest;
+                rest = next;
+            }
+            if (__builtin_mul_overflow(multiple, group / divisor, &multiple))
+                return INT64_MAX;
+        }
+    return multiple;
+}
+
 void wt_signature_make(const wt_spec *spec, wt_signature *signature) {
     memset(signature, 0, sizeof *signature);
     for (int index = 0; index < WT_INDEX_COUNT; index++) {
@@ -103,6 +132,7 @@ void wt_signature_make(const wt_spec *spec, wt_signature *signature) {
         snprintf(size->name, sizeof size->name, "%s", wt_index_names[index]);
         size->low = fixed.given ? fixed.low : 0;
         size->high = fixed.given ? fixed.high : INT64_MAX;
+        size->multiple = index == WT_H ? multiple_of_heads(spec) : 1;
     }
     for (int i = 0; i < spec->parameter_count; i++) {
         if (spec->parameters[i].role == WT_SCALAR)

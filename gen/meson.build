@@ -40,6 +40,8 @@ gen_sources = files(
   'instructions.c',
   'launches.c',
   'shortlist.c',
+  'spec/attention.c',
+  'spec/attention_shapes.c',
   'spec/declarations.c',
   'spec/dots.c',
   'spec/expression.c',

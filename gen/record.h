@@ -36,7 +36,7 @@ typedef struct {
     // An input is read if, for some guard, none of the scalar slots in that set of bits holds 0.
     int32_t guard_count;
     uint64_t guards[WT_RECORD_MAX_GUARDS];
-    uint32_t needed_sizes; // but it is not read if a size slot in this set of bits holds 0
+    uint32_t needed_sizes; // but no tensor is touched if a size slot in its set of bits holds 0
     int32_t groups[WT_RECORD_MAX_RANK]; // an extent is its size divided by this, rounded up
     // The tensor slots, a bit each, of the inputs that an output may overwrite. They have its type
     // and indices, and a launch must give them its address and strides.

@@ -41,6 +41,13 @@ typedef enum {
     WT_SLOT,
     WT_INDEX_COUNT,
 } wt_index;
+
+// A bit per wt_index of each family.
+enum {
+    WT_DOT_INDICES = (1 << WT_H) - (1 << WT_M),
+    WT_ATTENTION_INDICES = (1 << WT_INDEX_COUNT) - (1 << WT_H),
+};
+
 extern const char *const wt_index_names[WT_INDEX_COUNT];
 
 // A product with a by-value scalar that is 0 is 0, so a value may go unused. It is used if, for
@@ -232,6 +239,10 @@ wt_schedule wt_spec_schedule(const wt_spec *spec, int target);
 
 // Reads one schedule statement, with or without its keyword. Its settings have no place in a spec.
 bool wt_schedule_parse(const char *text, wt_schedule *schedule, wt_diagnostic *diagnostic);
+
+// Refuses a setting that the kernel's family lacks, or writes with another count of numbers. The
+// spec's own schedules have passed this.
+bool wt_schedule_suits(const wt_schedule *schedule, const wt_spec *spec, wt_diagnostic *diagnostic);
 
 // Prints "schedule" and the settings that are given, with no newline. `arch=` comes first, unless
 // `targets` is every target or none.

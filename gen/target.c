@@ -101,6 +101,19 @@ const wt_target wt_targets[WT_TARGET_COUNT] = {
                    .gigahertz = 2.4},
 };
 
+const wt_target *wt_target_of_product(const char *name, size_t length) {
+    for (const wt_target *target = wt_targets; target < wt_targets + WT_TARGET_COUNT; target++)
+        for (const char *product = target->product; *product; product += strspn(product, ", ")) {
+            size_t own = strcspn(product, ",");
+            // The letter that ends a name, as in MI300X, may be left out.
+            bool is_whole = length == own || (length == own - 1 && product[length] > '9');
+            if (is_whole && strncasecmp(name, product, length) == 0)
+                return target;
+            product += own;
+        }
+    return NULL;
+}
+
 const wt_target *wt_target_find(const char *id, wt_diagnostic *diagnostic) {
     size_t length = strcspn(id, ":");
     char known[16 * WT_TARGET_COUNT] = "";
@@ -110,8 +123,13 @@ const wt_target *wt_target_find(const char *id, wt_diagnostic *diagnostic) {
         size_t used = strlen(known);
         snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", target->name);
     }
-    wt_refuse(diagnostic, WT_NOWHERE, "wavetile has no target '%.64s'; the targets are %s", id,
-              known);
+    const wt_target *meant = wt_target_of_product(id, length);
+    if (meant)
+        wt_refuse(diagnostic, WT_NOWHERE, "'%.64s' names a product, whose target is %s; write that",
+                  id, meant->name);
+    else
+        wt_refuse(diagnostic, WT_NOWHERE, "wavetile has no target '%.64s'; the targets are %s", id,
+                  known);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 #ifndef WT_GEN_TARGET_H
 #define WT_GEN_TARGET_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "gen/diagnostic.h"
@@ -51,6 +52,9 @@ typedef struct {
 } wt_target;
 
 extern const wt_target wt_targets[WT_TARGET_COUNT];
+
+// The target of a product such as "mi300x", in any letter case, or NULL.
+const wt_target *wt_target_of_product(const char *name, size_t length);
 
 // Finds the processor of a target id such as "gfx942" or "gfx90a:sramecc+:xnack-".
 const wt_target *wt_target_find(const char *id, wt_diagnostic *diagnostic);

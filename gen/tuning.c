@@ -182,7 +182,8 @@ static bool read_entry(reader *from, char *line, size_t next) {
                          "schedule arch=gfx942 tile=...'");
     if (tuning->section_count == 0)
         return wt_refuse(from->diagnostic, WT_NOWHERE, "no 'spec' line comes before this one");
-    if (!wt_schedule_parse(schedule, &entry->schedule, from->diagnostic))
+    if (!wt_schedule_parse(schedule, &entry->schedule, from->diagnostic) ||
+        !wt_schedule_suits(&entry->schedule, &from->spec, from->diagnostic))
         return false;
     if (!wt_is_power_of_two((int)entry->schedule.targets) || !entry->schedule.value[WT_SET_TILE][0])
         return wt_refuse(from->diagnostic, WT_NOWHERE,

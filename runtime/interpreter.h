@@ -25,7 +25,7 @@ typedef struct {
     int64_t terms[WT_RECORD_MAX_TERMS];
     int64_t strides[WT_RECORD_MAX_PARAMETERS * (WT_RECORD_MAX_RANK - 1)];
     uint32_t zero_sizes; // a bit per slot
-    bool empty;          // no output has an element, so nothing is launched
+    bool empty;          // no output has an element to write, so nothing is launched
     int64_t workspace_bytes;
     char reason[640];
 } wt_call;
@@ -52,7 +52,7 @@ wt_call_refuse(wt_call *call, const char *format, ...) {
 
 static inline bool wt_tensor_is_empty(const wt_record_tensor *tensor, const int64_t *sizes) {
     for (int d = 0; d < tensor->rank; d++)
-        if (sizes[tensor->sizes[d]] == 0)
+        if (sizes[tensor->sizes[d]] == 0 && tensor->extra == 0)
             return true;
     return false;
 }
@@ -60,6 +60,8 @@ static inline bool wt_tensor_is_empty(const wt_record_tensor *tensor, const int6
 static inline int64_t wt_tensor_extent(const wt_record_tensor *tensor, const int64_t *sizes,
                                        int d) {
     int64_t size = sizes[tensor->sizes[d]];
+    if (tensor->extra > 0)
+        return size > INT64_MAX - tensor->extra ? INT64_MAX : size + tensor->extra;
     return tensor->groups[d] > 1 && size > 0 ? (size - 1) / tensor->groups[d] + 1 : size;
 }
 
@@ -88,13 +90,19 @@ static inline bool wt_call_sizes(wt_call *call, const wt_signature *signature, c
             return wt_call_refuse(call,
                                   "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64,
                                   size->name, value, size->low, size->high);
+        if (size->multiple > 1 && value % size->multiple != 0)
+            return wt_call_refuse(call,
+                                  "%s is %" PRId64
+                                  ", but the spec groups it, so it must be a multiple of %" PRId64,
+                                  size->name, value, size->multiple);
         call->sizes[i] = value;
         call->zero_sizes |= (uint32_t)(value == 0) << i;
     }
     call->empty = true;
     for (int i = 0; i < signature->tensor_count && call->empty; i++)
         if (signature->tensors[i].is_output)
-            call->empty = wt_tensor_is_empty(&signature->tensors[i], call->sizes);
+            call->empty = (signature->tensors[i].needed_sizes & call->zero_sizes) ||
+                          wt_tensor_is_empty(&signature->tensors[i], call->sizes);
     return true;
 }
 
@@ -164,7 +172,7 @@ static inline bool wt_call_terms(wt_call *call, const wt_record *record, int cus
     if (values[record->limited_term] > record->limit)
         return wt_call_refuse(call,
                               "the problem is too large: it has %" PRId64
-                              " workgroups or steps of k, "
+                              " workgroups or steps of its main loop, "
                               "and the kernel counts up to %" PRId64 "; split it",
                               values[record->limited_term], record->limit);
     for (int i = 0; i < record->launch_count; i++)
@@ -364,11 +372,12 @@ static inline bool wt_call_region(wt_call *call, const wt_record_tensor *tensor,
 static inline bool wt_call_in_place(wt_call *call, const wt_record_tensor *tensors,
                                     const wt_region *regions, int output, int other) {
     if (!(tensors[output].replaces >> other & 1))
-        return wt_call_refuse(call,
-                              "the output %s overlaps %s; give each its own memory. An output may "
-                              "replace only an input of its type and indices that no dot and no "
-                              "later step reads, and a reduction only the one it is combined with",
-                              tensors[output].name, tensors[other].name);
+        return wt_call_refuse(
+            call,
+            "the output %s overlaps %s; give each its own memory. An output may "
+            "replace only an input of its type and indices that no dot, no attention and no "
+            "later step reads, and a reduction only the one it is combined with",
+            tensors[output].name, tensors[other].name);
     return wt_regions_coincide(&regions[output], &regions[other]) ||
            wt_call_refuse(call,
                           "the output %s overlaps %s; to work in place, give both the same address "

@@ -24,6 +24,27 @@ static bool parse_group(wt_parser *parser, const wt_parameter *tensor, wt_index 
     return true;
 }
 
+// Reads what follows the plus of "batch+1".
+static bool parse_extra(wt_parser *parser, wt_parameter *tensor, wt_location at) {
+    wt_lexer *lexer = &parser->lexer;
+    tensor->extra = 1;
+    return (tensor->type == WT_I32 && tensor->rank == 1 && tensor->dims[0] == WT_BATCH &&
+            wt_accept(lexer, "1") && wt_token_is(lexer->token, "]")) ||
+           wt_refuse(parser->diagnostic, at,
+                     "only i32[batch+1], for attention's q_start and k_start, adds to an index; "
+                     "write any other alone");
+}
+
+static bool check_family(wt_parser *parser, wt_index index, wt_location at) {
+    unsigned own = WT_BIT(index) & WT_DOT_INDICES ? WT_DOT_INDICES : WT_ATTENTION_INDICES;
+    unsigned others = parser->spec.indices & ~own & ~WT_BIT(WT_BATCH);
+    return index == WT_BATCH || !others ||
+           wt_refuse(parser->diagnostic, at,
+                     "a kernel cannot have both %s and %s; use m, n and k with dot, or h, sq, sk, "
+                     "d, dv, page and slot with attention",
+                     wt_first_index(others), wt_index_names[index]);
+}
+
 static bool parse_dimension(wt_parser *parser, wt_parameter *tensor) {
     wt_lexer *lexer = &parser->lexer;
     wt_location at = lexer->token.at;
@@ -31,19 +52,20 @@ static bool parse_dimension(wt_parser *parser, wt_parameter *tensor) {
     if (!wt_take_word(lexer, &wt_index_words, &index, parser->diagnostic))
         return false;
     const char *name = wt_index_names[index];
-    if (index == WT_BATCH && wt_token_is(lexer->token, "+"))
-        return wt_refuse(parser->diagnostic, at,
-                         "batch+1 (for the packed sequences of attention) is not yet supported; "
-                         "write batch alone, as in [batch,m,k]");
     if (wt_parameter_indices(tensor) & WT_BIT(index))
         return wt_refuse(parser->diagnostic, at, "'%s' has the index %s twice; list each once",
                          tensor->name, name);
     if (tensor->rank == WT_MAX_RANK)
         return wt_refuse(parser->diagnostic, at, "a tensor has at most %d indices; drop one",
                          WT_MAX_RANK);
+    if (!check_family(parser, index, at))
+        return false;
+    parser->spec.indices |= WT_BIT(index);
     int *group = &tensor->groups[tensor->rank];
     *group = 1;
     tensor->dims[tensor->rank++] = index;
+    if (wt_accept(lexer, "+"))
+        return parse_extra(parser, tensor, at);
     return !wt_accept(lexer, "/") || parse_group(parser, tensor, index, group);
 }
 

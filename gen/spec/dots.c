@@ -114,10 +114,13 @@ bool wt_list_dots(wt_parser *parser) {
     }
     if (spec->dot_count > 0)
         return spec->dot_count == 1 || check_second_dot(parser);
+    if (spec->attention.node >= 0)
+        return true;
     const wt_parameter *output = spec->parameters;
     while (output->role != WT_OUTPUT)
         output++;
-    return wt_refuse(parser->diagnostic, output->at,
-                     "'%s' uses no dot; a kernel is built around a product, such as dot(a, b)",
-                     output->name);
+    return wt_refuse(
+        parser->diagnostic, output->at,
+        "'%s' uses no dot; a kernel is built around a product, such as dot(a, b), or around attention(q, k, v)",
+        output->name);
 }

@@ -63,6 +63,8 @@ static bool add_call(wt_parser *parser, int call, wt_location at, const int oper
                      const wt_location operands_at[], int *node) {
     if (call == WT_CALL_DOT)
         return wt_add_dot(parser, operands, operands_at, at, node);
+    if (call == WT_CALL_LOGSUMEXP)
+        return wt_add_logsumexp(parser, operands[0], operands_at[0], at, node);
     if (call == WT_CALL_WHERE && parser->draft[operands[0]].node.kind != WT_NODE_COMPARE)
         return wt_refuse(parser->diagnostic, operands_at[0],
                          "the first argument of where is a comparison, as in where(x != 0, a, b), "
@@ -90,13 +92,15 @@ static bool parse_call(wt_parser *parser, int depth, int *node) {
     if (!wt_take_word(lexer, &wt_function_words, &function, parser->diagnostic))
         return false;
     wt_location opened = wt_take(lexer).at, operands_at[WT_MAX_ARITY] = {0};
+    if (function == WT_CALL_ATTENTION)
+        return wt_parse_attention(parser, depth, at, node);
     int arity = arity_of(function);
     int operands[WT_MAX_ARITY] = {0}, count = 0;
     while (count < arity && !wt_token_is(lexer->token, ")")) {
         if (count > 0 && !wt_accept(lexer, ","))
             return wt_unexpected(lexer, parser->diagnostic, "',' and another argument");
         operands_at[count] = lexer->token.at;
-        if (!parse_operations(parser, depth + 1, 0, &operands[count++]))
+        if (!wt_parse_argument(parser, depth, &operands[count++]))
             return false;
     }
     if (count < arity || wt_token_is(lexer->token, ","))
@@ -174,6 +178,10 @@ static bool parse_operations(wt_parser *parser, int depth, int precedence, int *
             return false;
         parser->draft[*node].node.comparison = next->comparison;
     }
+}
+
+bool wt_parse_argument(wt_parser *parser, int depth, int *node) {
+    return parse_operations(parser, depth + 1, 0, node);
 }
 
 bool wt_parse_expression(wt_parser *parser, int *node) {

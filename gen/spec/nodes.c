@@ -71,6 +71,11 @@ static bool type_node(const builder *build, const wt_draft_node *draft, wt_node 
         node->indices |= spec->nodes[node->operands[i]].indices;
         node->from_dot |= spec->nodes[node->operands[i]].from_dot;
     }
+    if (node->kind == WT_NODE_ATTENTION || node->kind == WT_NODE_LOGSUMEXP) {
+        node->indices = wt_attention_indices(build->parser, node->kind);
+        node->from_dot = true;
+        integer = false;
+    }
     node->from_dot |= node->kind == WT_NODE_DOT;
     if (node->kind == WT_NODE_DOT)
         node->indices &= ~WT_BIT(WT_K);
@@ -127,20 +132,34 @@ static bool build_value(builder *build, int *root) {
     return true;
 }
 
+// Every output depends on attention, so it comes first, after its parts.
+static bool build_attention(builder *build) {
+    int nodes[WT_PART_COUNT];
+    memcpy(nodes, build->parser->attention.parts, sizeof nodes);
+    for (int part = 0; part < WT_PART_COUNT; part++)
+        if (nodes[part] >= 0 && !build_value(build, &nodes[part]))
+            return false;
+    wt_list_attention(build->parser, nodes);
+    return true;
+}
+
 static bool build_outputs(builder *build) {
     wt_spec *spec = &build->parser->spec;
+    bool any = false;
     for (wt_parameter *output = spec->parameters; output < spec->parameters + spec->parameter_count;
          output++) {
         if (output->role != WT_OUTPUT)
             continue;
+        any = true;
         if (!build_value(build, &output->node) ||
             (output->combined >= 0 && !build_value(build, &output->combined)))
             return false;
     }
-    return spec->node_count > 0 ||
-           wt_refuse(build->parser->diagnostic, build->parser->kernel_at,
-                     "the kernel '%s' has no output; add one like out d f32[m,n] = dot(a, b)",
-                     spec->name);
+    return any || wt_refuse(build->parser->diagnostic, build->parser->kernel_at,
+                            "the kernel '%s' has no output; add one like %s", spec->name,
+                            spec->indices & WT_ATTENTION_INDICES
+                                ? "out o bf16[batch,sq,h,d] = attention(q, k, v)"
+                                : "out d f32[m,n] = dot(a, b)");
 }
 
 static wt_type epilogue_type(const wt_parser *parser) {
@@ -154,7 +173,7 @@ bool wt_build_nodes(wt_parser *parser) {
         return wt_out_of_memory(parser->diagnostic);
     memset(scratch, -1, count * sizeof *scratch);
     builder build = {parser, epilogue_type(parser), .built = scratch, .path = scratch + count};
-    bool ok = build_outputs(&build);
+    bool ok = (!parser->attention.at.line || build_attention(&build)) && build_outputs(&build);
     tdestroy(build.tree, wt_keep_key);
     free(scratch);
     return ok;

@@ -82,6 +82,19 @@ static void start_kernel(wt_parser *parser, wt_token name) {
     parser->kernel_at = name.at;
     parser->draft_count = 0;
     parser->first_operand = NULL;
+    parser->attention = (wt_draft_attention){0};
+}
+
+static bool finish_kernel(wt_parser *parser) {
+    wt_spec *spec = &parser->spec;
+    if ((parser->attention.at.line && !wt_check_attention(parser)) || !wt_build_nodes(parser) ||
+        !wt_list_dots(parser))
+        return false;
+    for (int i = 0; i < spec->schedule_count; i++)
+        if (!wt_schedule_suits(&spec->schedules[i], spec, parser->diagnostic))
+            return false;
+    wt_find_readers(spec);
+    return wt_check_shapes(parser) && wt_find_uses(spec, parser->diagnostic);
 }
 
 static bool parse_kernel(wt_parser *parser, kernel_list *kernels) {
@@ -106,10 +119,7 @@ static bool parse_kernel(wt_parser *parser, kernel_list *kernels) {
         return wt_refuse(parser->diagnostic, lexer->token.at,
                          "the statements above belong to no kernel; start each kernel with "
                          "'kernel NAME'");
-    if (!wt_build_nodes(parser) || !wt_list_dots(parser))
-        return false;
-    wt_find_readers(&parser->spec);
-    return wt_check_shapes(parser) && wt_find_uses(&parser->spec, parser->diagnostic);
+    return finish_kernel(parser);
 }
 
 static void *duplicate(const void *items, int count, size_t size) {
@@ -142,9 +152,10 @@ static bool parse_kernels(wt_parser *parser, kernel_list *kernels, wt_spec *spec
             return false;
     }
     if (!kernels->wanted && kernels->count > 1)
-        return wt_refuse(parser->diagnostic, WT_NOWHERE,
-                         "the spec has %d kernels; choose one by name: %s", kernels->count,
-                         kernels->choices.list);
+        return wt_refuse(
+            parser->diagnostic, WT_NOWHERE,
+            "the spec has %d kernels; choose one by name (--kernel on the command line): %s",
+            kernels->count, kernels->choices.list);
     return spec->nodes || wt_refuse_choice(&kernels->choices, "kernel", parser->diagnostic);
 }
 

@@ -28,6 +28,13 @@ typedef struct {
     int node;      // of the draft, or -1 for an output
 } wt_binding;
 
+// The call of attention. The options that have no node go straight to the spec.
+typedef struct {
+    wt_location at;                     // its line is 0 until there is a call
+    int parts[WT_PART_COUNT];           // draft nodes, or -1
+    wt_location part_at[WT_PART_COUNT]; // of q, k, v and the options that are given
+} wt_draft_attention;
+
 typedef struct {
     wt_lexer lexer;
     wt_diagnostic *diagnostic;
@@ -37,6 +44,7 @@ typedef struct {
     wt_location kernel_at;
     const wt_parameter *first_operand;    // the tensor that all dots share, once there is one
     wt_location sized_at[WT_INDEX_COUNT]; // where a size or hint first names each index
+    wt_draft_attention attention;
     int draft_count, binding_count;
     void *binding_tree;
     wt_draft_node draft[WT_MAX_DRAFT_NODES];
@@ -51,6 +59,10 @@ typedef struct {
 static inline const wt_parameter *wt_draft_parameter(const wt_parser *parser, int node) {
     const wt_node *leaf = &parser->draft[node].node;
     return leaf->kind == WT_NODE_PARAMETER ? &parser->parameters[leaf->parameter] : NULL;
+}
+
+static inline const char *wt_first_index(unsigned indices) {
+    return wt_index_names[__builtin_ctz(indices)];
 }
 
 // names.c
@@ -75,6 +87,7 @@ bool wt_parse_schedule(wt_parser *parser);
 
 // expression.c
 bool wt_parse_expression(wt_parser *parser, int *node);
+bool wt_parse_argument(wt_parser *parser, int depth, int *node); // of a call at this depth
 bool wt_add_draft_node(wt_parser *parser, wt_node node, int *added);
 bool wt_check_is_value(wt_parser *parser, int node); // and not a comparison
 
@@ -98,6 +111,17 @@ wt_dot_operand wt_form_parts(const wt_spec *spec, int node); // of what wt_form_
 bool wt_add_dot(wt_parser *parser, const int operands[], const wt_location operands_at[],
                 wt_location at, int *node);
 bool wt_list_dots(wt_parser *parser);
+
+// attention.c: the first reads what follows "attention(".
+bool wt_parse_attention(wt_parser *parser, int depth, wt_location at, int *node);
+bool wt_add_logsumexp(wt_parser *parser, int argument, wt_location argument_at, wt_location at,
+                      int *node);
+
+// attention_shapes.c, in the order of use. wt_list_attention takes the built node of each part.
+bool wt_check_attention(wt_parser *parser);
+unsigned wt_attention_indices(const wt_parser *parser, wt_node_kind kind); // or logsumexp's
+void wt_list_attention(wt_parser *parser, const int nodes[WT_PART_COUNT]);
+bool wt_check_attention_output(wt_parser *parser, const wt_parameter *output);
 
 // shapes.c
 bool wt_check_batch_not_last(wt_parser *parser, const wt_parameter *matrix);

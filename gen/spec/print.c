@@ -37,7 +37,11 @@ static void choose_lets(printer *print) {
     for (int i = 0; i < spec->parameter_count; i++)
         if (spec->parameters[i].role == WT_OUTPUT)
             readers[spec->parameters[i].node]++;
+    for (int i = 0; i < spec->node_count; i++)
+        if (spec->nodes[i].kind == WT_NODE_LOGSUMEXP) // each of its readers names attention again
+            readers[spec->attention.node] += 2;
     for (int i = 0; i < spec->node_count; i++) {
+        depths[i] = (short)(spec->nodes[i].kind == WT_NODE_ATTENTION);
         for (int j = 0; j < spec->nodes[i].operand_count; j++)
             depths[i] = (short)wt_max(depths[i], depths[spec->nodes[i].operands[j]] + 1);
         if (depths[i] == 0 || (readers[i] < 2 && depths[i] < MAX_DEPTH))
@@ -78,6 +82,48 @@ static void print_value(const printer *print, int index, int precedence) {
     fputs(enclose ? ")" : "", print->out);
 }
 
+static void print_scaled(const printer *print, const char *before, int tensor, int scale) {
+    fprintf(print->out, "%s%s", before, print->spec->parameters[tensor].name);
+    if (scale < 0)
+        return;
+    fputc('*', print->out);
+    print_value(print, scale, WT_SUM_PRECEDENCE + 1);
+}
+
+static bool start_option(const printer *print, wt_part option, bool given) {
+    if (given)
+        fprintf(print->out, ", %s=", wt_option_words.name(option));
+    return given;
+}
+
+static void print_attention(const printer *print) {
+    const wt_attention *call = &print->spec->attention;
+    print_scaled(print, "attention(", call->q, call->q_scale);
+    print_scaled(print, ", ", call->k, call->k_scale);
+    print_scaled(print, ", ", call->v, call->v_scale);
+    if (start_option(print, WT_PART_SCALE, call->scale >= 0))
+        print_value(print, call->scale, 0);
+    if (start_option(print, WT_PART_SOFTCAP, call->softcap > 0))
+        wt_literal_print(print->out, WT_F32, call->softcap);
+    if (start_option(print, WT_PART_BIAS, call->bias >= 0))
+        print_value(print, call->bias, 0);
+    if (start_option(print, WT_PART_SINKS, call->sinks >= 0))
+        print_value(print, call->sinks, 0);
+    if (start_option(print, WT_PART_CAUSAL, call->causal != WT_NOT_CAUSAL))
+        fputs(wt_causal_names[call->causal], print->out);
+    if (start_option(print, WT_PART_WINDOW, call->window > 0))
+        fprintf(print->out, "%" PRId64, call->window);
+    const int tensors[] = {[WT_PART_Q_LEN] = call->q_len,
+                           [WT_PART_K_LEN] = call->k_len,
+                           [WT_PART_Q_START] = call->q_start,
+                           [WT_PART_K_START] = call->k_start,
+                           [WT_PART_PAGES] = call->pages};
+    for (wt_part option = WT_PART_Q_LEN; option <= WT_PART_PAGES; option++)
+        if (start_option(print, option, tensors[option] >= 0))
+            fputs(print->spec->parameters[tensors[option]].name, print->out);
+    fputc(')', print->out);
+}
+
 static void print_node(const printer *print, const wt_node *node) {
     FILE *out = print->out;
     const wt_operator *binary = operator_of(node);
@@ -89,6 +135,10 @@ static void print_node(const printer *print, const wt_node *node) {
         wt_literal_print(out, node->type, node->number);
     } else if (node->kind == WT_NODE_PARAMETER) {
         fputs(print->spec->parameters[node->parameter].name, out);
+    } else if (node->kind == WT_NODE_ATTENTION) {
+        print_attention(print);
+    } else if (node->kind == WT_NODE_LOGSUMEXP) {
+        fprintf(out, "logsumexp(t%d)", print->let[print->spec->attention.node]);
     } else if (node->kind == WT_NODE_NEGATE) {
         // Without parentheses, the sign would be read as part of a number.
         bool number = print->spec->nodes[node->operands[0]].kind == WT_NODE_NUMBER;
@@ -140,7 +190,7 @@ static void print_parameter(const printer *print, const wt_parameter *parameter)
             if (parameter->groups[i] > 1)
                 fprintf(out, "/%d", parameter->groups[i]);
         }
-        fputc(']', out);
+        fputs(parameter->extra ? "+1]" : "]", out);
     }
     if (parameter->role == WT_OUTPUT) {
         fputs(" = ", out);

@@ -16,21 +16,37 @@ static const struct {
     int numbers;
     const char *example;
     const char *words[MAX_WORDS + 1];
+    bool only_with_dots;
+    // Set where attention writes fewer numbers.
+    int attention_numbers;
+    const char *attention_example;
 } keys[KEY_COUNT] = {
-    [WT_SET_TILE] = {.name = "tile", .numbers = 3, .example = "256x128x64 (m, n, k)"},
-    [WT_SET_WAVES] = {.name = "waves", .numbers = 2, .example = "2x2 (m, n)"},
+    [WT_SET_TILE] = {.name = "tile",
+                     .numbers = 3,
+                     .example = "256x128x64 (m, n, k)",
+                     .attention_numbers = 2,
+                     .attention_example = "128x64 (queries, keys)"},
+    [WT_SET_WAVES] = {.name = "waves",
+                      .numbers = 2,
+                      .example = "2x2 (m, n)",
+                      .attention_numbers = 1,
+                      .attention_example = "4"},
     [WT_SET_MFMA] = {.name = "mfma", .numbers = 3, .example = "32x32x8 (m, n, k)"},
     [WT_SET_K_PACK] = {.name = "k_pack", .numbers = 1, .example = "2"},
     [WT_SET_SPLIT_K] = {.name = "split_k", .numbers = 1, .example = "4"},
     [WT_SET_WAVE_ORDER] = {.name = "wave_order",
                            .example = "m or n",
-                           .words = {[WT_M] = "m", [WT_N] = "n"}},
+                           .words = {[WT_M] = "m", [WT_N] = "n"},
+                           .only_with_dots = true},
     [WT_SET_PIPELINE] = {.name = "pipeline",
                          .example = "interleave, ping_pong or streaming",
                          .words = {NULL, "interleave", "ping_pong", "streaming"}},
     [WT_SET_STREAM_K] = {.name = "stream_k", .example = "off or on", .words = {NULL, "off", "on"}},
-    [WT_SET_STAGES] = {.name = "stages", .numbers = 1, .example = "2"},
-    [WT_SET_REALIGN] = {.name = "realign", .example = "off or on", .words = {NULL, "off", "on"}},
+    [WT_SET_STAGES] = {.name = "stages", .numbers = 1, .example = "2", .only_with_dots = true},
+    [WT_SET_REALIGN] = {.name = "realign",
+                        .example = "off or on",
+                        .words = {NULL, "off", "on"},
+                        .only_with_dots = true},
     [ARCH] = {.name = "arch"},
 };
 
@@ -55,6 +71,11 @@ static bool more_targets(wt_lexer *lexer) {
 static bool parse_targets(wt_lexer *lexer, unsigned *targets, wt_diagnostic *diagnostic) {
     *targets = 0;
     do {
+        const wt_target *meant = wt_target_of_product(lexer->token.text, lexer->token.length);
+        if (meant)
+            return wt_refuse(diagnostic, lexer->token.at,
+                             "'%.*s' names a product, whose target is %s; write that",
+                             WT_SHOW(lexer->token), meant->name);
         int target;
         if (!wt_take_word(lexer, &wt_target_words, &target, diagnostic))
             return false;
@@ -63,9 +84,9 @@ static bool parse_targets(wt_lexer *lexer, unsigned *targets, wt_diagnostic *dia
     return true;
 }
 
-static bool read_shape(wt_token token, int count, int values[]) {
+static bool read_shape(wt_token token, int least, int most, int values[]) {
     const char *text = token.text, *end = text + token.length;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < most && (i < least || text != end); i++) {
         int64_t value;
         if (i > 0 && (text == end || wt_lower(*text) != 'x'))
             return false;
@@ -84,10 +105,13 @@ static bool parse_value(wt_lexer *lexer, int key, int values[], wt_diagnostic *d
                 return true;
         return wt_unexpected(lexer, diagnostic, keys[key].example);
     }
-    if (!read_shape(lexer->token, keys[key].numbers, values)) {
-        char expected[128];
-        snprintf(expected, sizeof expected, "a value like %s=%s, in whole numbers from 1 to %d",
-                 keys[key].name, keys[key].example, MAX_SETTING);
+    // The kernel's family is not known yet, so wt_schedule_suits judges the count.
+    const char *other = keys[key].attention_example;
+    if (!read_shape(lexer->token, other ? 1 : keys[key].numbers, keys[key].numbers, values)) {
+        char expected[192];
+        snprintf(expected, sizeof expected, "a value like %s=%s%s%s, in whole numbers from 1 to %d",
+                 keys[key].name, keys[key].example, other ? " or, for attention, " : "",
+                 other ? other : "", MAX_SETTING);
         return wt_unexpected(lexer, diagnostic, expected);
     }
     wt_take(lexer);
@@ -128,6 +152,25 @@ bool wt_schedule_parse(const char *text, wt_schedule *schedule, wt_diagnostic *d
                           diagnostic);
 }
 
+bool wt_schedule_suits(const wt_schedule *schedule, const wt_spec *spec,
+                       wt_diagnostic *diagnostic) {
+    bool attention = wt_spec_is_attention(spec);
+    for (int key = 0; key < WT_SETTING_COUNT; key++) {
+        const int *values = schedule->value[key];
+        int count = !!values[0] + !!values[1] + !!values[2];
+        if (count > 0 && attention && keys[key].only_with_dots)
+            return wt_refuse(diagnostic, schedule->at[key], "attention has no setting %s; drop it",
+                             keys[key].name);
+        if (count > 0 && keys[key].attention_numbers &&
+            count != (attention ? keys[key].attention_numbers : keys[key].numbers))
+            return wt_refuse(diagnostic, schedule->at[key],
+                             "a kernel with %s takes a value like %s=%s",
+                             attention ? "attention" : "dot", keys[key].name,
+                             attention ? keys[key].attention_example : keys[key].example);
+    }
+    return true;
+}
+
 void wt_schedule_print(FILE *out, const wt_schedule *schedule) {
     fputs("schedule", out);
     const char *separator = " arch=";
@@ -142,7 +185,7 @@ void wt_schedule_print(FILE *out, const wt_schedule *schedule) {
         if (!values[0])
             continue;
         fprintf(out, " %s=%s", keys[key].name, keys[key].numbers ? "" : keys[key].words[values[0]]);
-        for (int i = 0; i < keys[key].numbers; i++)
+        for (int i = 0; i < keys[key].numbers && values[i]; i++)
             fprintf(out, "%s%d", i ? "x" : "", values[i]);
     }
 }

@@ -1,12 +1,6 @@
 // Checks that the indices of each output fit those of its expression.
 #include "gen/spec/parser.h"
 
-enum { MATRIX_INDICES = WT_BIT(WT_M) | WT_BIT(WT_N) | WT_BIT(WT_K) };
-
-static const char *first_index(unsigned indices) {
-    return wt_index_names[__builtin_ctz(indices)];
-}
-
 static bool is_needed_by(const wt_spec *spec, const wt_node *node, const wt_parameter *output) {
     return node->outputs >> (output - spec->parameters) & 1;
 }
@@ -78,7 +72,7 @@ static bool check_kept_indices(wt_parser *parser, const wt_parameter *output) {
         return wt_refuse(parser->diagnostic, output->at,
                          "the output '%s' lacks the index %s, which its value has; add it, or "
                          "remove it with reduce_sum or reduce_max",
-                         output->name, first_index(missing));
+                         output->name, wt_first_index(missing));
     if (output->combined < 0)
         return true;
     const wt_node *combined = &parser->nodes[output->combined];
@@ -87,7 +81,7 @@ static bool check_kept_indices(wt_parser *parser, const wt_parameter *output) {
            wt_refuse(parser->diagnostic, output->at,
                      "the output '%s' lacks the index %s of '%s', which is combined with it after "
                      "the reduction; add the index, or move '%s' inside the reduction",
-                     output->name, first_index(missing),
+                     output->name, wt_first_index(missing),
                      parser->parameters[combined->parameter].name,
                      parser->parameters[combined->parameter].name);
 }
@@ -98,12 +92,12 @@ static bool check_output(wt_parser *parser, const wt_parameter *output) {
         return false;
     unsigned indices = wt_parameter_indices(output) | spec->nodes[output->node].indices;
     if (!wt_output_is_tiled(spec, output))
-        return (indices & MATRIX_INDICES) != MATRIX_INDICES ||
+        return (indices & WT_DOT_INDICES) != WT_DOT_INDICES ||
                wt_refuse(parser->diagnostic, output->at,
                          "the output '%s' has the index %s, which the operand that it reduces "
                          "lacks; drop it",
                          output->name,
-                         first_index(MATRIX_INDICES & ~spec->nodes[output->node].indices));
+                         wt_first_index(WT_DOT_INDICES & ~spec->nodes[output->node].indices));
     // An unused input counts too: its batch would have several workgroups store the same elements.
     if (spec->indices & ~indices & WT_BIT(WT_BATCH))
         return wt_refuse(parser->diagnostic, output->at,
@@ -115,19 +109,23 @@ static bool check_output(wt_parser *parser, const wt_parameter *output) {
 
 bool wt_check_shapes(wt_parser *parser) {
     wt_spec *spec = &parser->spec;
-    for (int i = 0; i < spec->parameter_count; i++)
-        spec->indices |= wt_parameter_indices(&spec->parameters[i]);
     for (int i = 0, reduced = 0; i < spec->parameter_count; i++) {
-        const wt_parameter *output = &spec->parameters[i];
-        if (output->role != WT_OUTPUT)
+        const wt_parameter *parameter = &spec->parameters[i];
+        if (parameter->extra && !wt_spec_is_attention(spec))
+            return wt_refuse(parser->diagnostic, parameter->at,
+                             "batch+1 is for the packed sequences of attention; with dot, give "
+                             "'%s' batch alone",
+                             parameter->name);
+        if (parameter->role != WT_OUTPUT)
             continue;
-        if (!check_output(parser, output))
+        if (wt_spec_is_attention(spec) ? !wt_check_attention_output(parser, parameter)
+                                       : !check_output(parser, parameter))
             return false;
-        if (wt_output_is_reduced(spec, output) && ++reduced > WT_MAX_REDUCTIONS)
-            return wt_refuse(parser->diagnostic, output->at,
+        if (wt_output_is_reduced(spec, parameter) && ++reduced > WT_MAX_REDUCTIONS)
+            return wt_refuse(parser->diagnostic, parameter->at,
                              "a kernel may have at most %d outputs that are reductions or lack an "
                              "index of the product; move '%s' to another kernel",
-                             WT_MAX_REDUCTIONS, output->name);
+                             WT_MAX_REDUCTIONS, parameter->name);
     }
     for (int index = 0; index < WT_INDEX_COUNT; index++)
         if (parser->sized_at[index].line && !(spec->indices & WT_BIT(index)))

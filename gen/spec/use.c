@@ -100,6 +100,8 @@ bool wt_find_uses(wt_spec *spec, wt_diagnostic *diagnostic) {
         uses[i].reads_memory = node->kind == WT_NODE_PARAMETER && !node->zeroed_by;
         for (int j = 0; j < node->operand_count; j++)
             uses[i].reads_memory |= uses[node->operands[j]].reads_memory;
+        if (node->inside_dot && wt_spec_is_attention(spec))
+            gather(&uses[i], 0);
     }
     for (int i = 0; i < spec->parameter_count; i++) {
         wt_parameter *parameter = &spec->parameters[i];

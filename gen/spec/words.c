@@ -11,6 +11,9 @@ const char *const wt_index_names[WT_INDEX_COUNT] = {
     [WT_H] = "h",         [WT_SQ] = "sq",     [WT_SK] = "sk",    [WT_D] = "d",
     [WT_DV] = "dv",       [WT_PAGE] = "page", [WT_SLOT] = "slot"};
 
+const char *const wt_causal_names[] = {[WT_TOP_LEFT] = "top_left",
+                                       [WT_BOTTOM_RIGHT] = "bottom_right"};
+
 // Lists of both end in an empty row.
 struct wt_refused_words {
     const char *words; // each is followed by a space
@@ -30,17 +33,6 @@ static const struct wt_refused_words refused_types[] = {
              "gfx942's. Both work on every target"},
     {"fp6 f6 float6 ", "has two encodings; write e2m3 or e3m2"},
     {"fp4 f4 float4 ", "has several encodings; write e2m1 for OCP's, or nf4 for NormalFloat"},
-    {0},
-};
-
-static const struct wt_refused_words refused_indices[] = {
-    {"h sq sk d dv page slot ",
-     "belongs to attention, which is not yet supported; the choices are batch, m, n, k"},
-    {0},
-};
-
-static const struct wt_refused_words refused_functions[] = {
-    {"attention logsumexp ", "is part of fused attention, which is not yet supported"},
     {0},
 };
 
@@ -67,11 +59,20 @@ static const char *index_name(int row) {
 }
 
 static const char *function_name(int row) {
-    static const char *const others[WT_CALL_COUNT] = {[WT_CALL_WHERE] = "where",
-                                                      [WT_CALL_SUM] = "reduce_sum",
-                                                      [WT_CALL_MAX] = "reduce_max",
-                                                      [WT_CALL_DOT] = "dot"};
+    static const char *const others[WT_CALL_COUNT] = {
+        [WT_CALL_WHERE] = "where",         [WT_CALL_SUM] = "reduce_sum",
+        [WT_CALL_MAX] = "reduce_max",      [WT_CALL_DOT] = "dot",
+        [WT_CALL_ATTENTION] = "attention", [WT_CALL_LOGSUMEXP] = "logsumexp"};
     return row < WT_FUNCTION_COUNT ? wt_functions[row].name : others[row];
+}
+
+static const char *option_name(int row) {
+    static const char *const names[] = {
+        [WT_PART_SCALE] = "scale",     [WT_PART_SOFTCAP] = "softcap", [WT_PART_BIAS] = "bias",
+        [WT_PART_SINKS] = "sinks",     [WT_PART_CAUSAL] = "causal",   [WT_PART_WINDOW] = "window",
+        [WT_PART_Q_LEN] = "q_len",     [WT_PART_K_LEN] = "k_len",     [WT_PART_Q_START] = "q_start",
+        [WT_PART_K_START] = "k_start", [WT_PART_PAGES] = "pages"};
+    return names[row];
 }
 
 static const char *target_name(int row) {
@@ -84,16 +85,17 @@ const wt_vocabulary wt_type_words = {.noun = "type",
                                      .name = type_name,
                                      .refused = refused_types,
                                      .aliases = type_aliases};
-const wt_vocabulary wt_index_words = {.noun = "index",
-                                      .expected = "an index (batch, m, n or k)",
-                                      .count = WT_K + 1,
-                                      .name = index_name,
-                                      .refused = refused_indices};
-const wt_vocabulary wt_function_words = {.noun = "function",
-                                         .expected = "a function",
-                                         .count = WT_CALL_COUNT,
-                                         .name = function_name,
-                                         .refused = refused_functions};
+const wt_vocabulary wt_index_words = {
+    .noun = "index",
+    .expected = "an index (batch, m, n or k; for attention batch, h, sq, sk, d, dv, page or slot)",
+    .count = WT_INDEX_COUNT,
+    .name = index_name};
+const wt_vocabulary wt_function_words = {
+    .noun = "function", .expected = "a function", .count = WT_CALL_COUNT, .name = function_name};
+const wt_vocabulary wt_option_words = {.noun = "option",
+                                       .expected = "an option such as causal=bottom_right",
+                                       .count = WT_PART_Q,
+                                       .name = option_name};
 const wt_vocabulary wt_target_words = {.noun = "target",
                                        .expected = "a target such as gfx942",
                                        .count = WT_TARGET_COUNT,

@@ -119,6 +119,30 @@ static bool loads(const char *text, size_t length) {
     return loaded;
 }
 
+static void attention_has_its_own_sizes(void **state) {
+    (void)state;
+    const char *format = "wavetile tuning 1\nspec in q f16[sq,h,d]; in k f16[sk,h/4,d]; size d=64; "
+                         "out o f16[sq,h,d] = attention(q, k, k)\n"
+                         "cus=304 h=8 sq=16 %s d=64 schedule arch=gfx942 tile=%s waves=4\nend\n";
+    const char *file = test_format(format, "sk=4096", "16x64");
+    wt_tuning tuning;
+    assert_true(wt_tuning_parse(file, strlen(file), &tuning, &diagnostic));
+    wt_tuning_problem problem = tuning.entries[0].problem;
+    const int64_t sizes[WT_INDEX_COUNT] = {1, 1, 1, 1, 8, 16, 4096, 64, 1, 1, 1};
+    assert_memory_equal(problem.sizes, sizes, sizeof sizes);
+    assert_ptr_equal(wt_tuning_find(&tuning, &problem), tuning.entries);
+    problem.sizes[WT_SK]++;
+    assert_null(wt_tuning_find(&tuning, &problem));
+    wt_tuning_free(&tuning);
+
+    file = test_format(format, "", "16x64");
+    assert_false(loads(file, strlen(file)));
+    assert_contains(diagnostic.message, "one size of 1 or more for sk");
+    file = test_format(format, "sk=4096", "16x64x64");
+    assert_false(loads(file, strlen(file)));
+    assert_contains(diagnostic.message, "(queries, keys)");
+}
+
 static void damage_is_refused_at_its_line(void **state) {
     (void)state;
     static const struct {
@@ -175,6 +199,7 @@ int main(void) {
         cmocka_unit_test(version_1_loads_however_it_was_saved),
         cmocka_unit_test(only_the_same_problem_matches),
         cmocka_unit_test(a_line_cannot_override_the_spec_or_the_hardware),
+        cmocka_unit_test(attention_has_its_own_sizes),
         cmocka_unit_test(damage_is_refused_at_its_line),
         cmocka_unit_test(no_cut_or_zeroed_byte_goes_unnoticed),
     };

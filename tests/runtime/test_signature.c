@@ -9,14 +9,14 @@ enum { SPACING = 1 << 20 };
 
 static wt_context *context;
 static wt_kernel *kernel;
-static int64_t sizes[4], strides[16];
-static const void *tensors[16];
+static int64_t sizes[8], strides[32];
+static const void *tensors[32];
 static double scalars[2];
 static const wt_problem problem = {.size = sizeof problem,
                                    .sizes = sizes,
-                                   .size_count = 4,
+                                   .size_count = 8,
                                    .strides = strides,
-                                   .stride_count = 16};
+                                   .stride_count = 32};
 
 static int slot(wt_slot_kind kind, const char *name) {
     int found = wt_slot_find(kernel, kind, name, &last_error);
@@ -29,14 +29,18 @@ static int slot(wt_slot_kind kind, const char *name) {
 #define STRIDE(name) strides[slot(WT_SLOT_STRIDE, name)]
 #define TENSOR(name) tensors[slot(WT_SLOT_TENSOR, name)]
 
-// Every size is 5, every scalar 1, and the tensors are dense and apart.
+// Every free size is 5, every scalar 1, and the tensors are dense and apart.
 static void reset(void) {
-    for (int i = 0; i < 16; i++) {
-        sizes[i % 4] = 5;
+    for (int i = 0; i < 32; i++) {
+        sizes[i % 8] = 5;
         scalars[i % 2] = 1;
         strides[i] = WT_DEFAULT;
         tensors[i] = (const void *)((uintptr_t)(i + 1) * SPACING);
     }
+    const wt_signature *signature = wt_kernel_signature(kernel);
+    for (int i = 0; i < signature->size_count; i++)
+        if (signature->sizes[i].low == signature->sizes[i].high)
+            sizes[i] = WT_DEFAULT;
 }
 
 static void open_spec(const char *spec) {
@@ -53,8 +57,8 @@ static wt_call call;
 static const char *check(void) {
     static wt_record record;
     record.signature = *wt_kernel_signature(kernel);
-    wt_operands operands = {tensors, strides, 16, scalars, NULL};
-    bool ok = wt_call_sizes(&call, &record.signature, sizes, 4) &&
+    wt_operands operands = {tensors, strides, 32, scalars, NULL};
+    bool ok = wt_call_sizes(&call, &record.signature, sizes, 8) &&
               wt_call_operands(&call, &record, &operands);
     return ok ? "" : call.reason;
 }
@@ -203,6 +207,61 @@ static void only_what_is_touched_needs_memory(void **state) {
     assert_true(call.empty);
 }
 
+static const char serving[] =
+    "in q f16[sq,h,d]; in k e4m3[page,slot,h/5,d]; in start i32[batch+1]; in table i32[batch,sk/4]\n"
+    "in x f32; in ks f32[]; in c f16[sq,h,d]; in old f32[sq,h]; in gate f32[sq,h]; size d=16 slot=4\n"
+    "let p = attention(q, k*ks*x, k, q_start=start, pages=table)\n"
+    "out o f16[sq,h,d] = p*gate + x*c + q; out lse f32[sq,h] = logsumexp(p) + old + gate";
+
+static void attention_has_its_extents(void **state) {
+    (void)state;
+    open_spec(serving);
+    assert_int_equal(bytes_of("start"), 6 * 4);
+    assert_int_equal(bytes_of("table"), 5 * 2 * 4);
+    assert_int_equal(bytes_of("k"), 5 * 4 * 16);
+    assert_string_equal(check(), "");
+    SIZE("h") = 12;
+    assert_contains(check(), "h is 12, but the spec groups it, so it must be a multiple of 5");
+    reset();
+    SIZE("batch") = 0;
+    assert_int_equal(bytes_of("start"), 4);
+    SIZE("batch") = INT64_MAX;
+    assert_contains(check(), "start overflow");
+
+    open_spec("in q f16[sq,h,d]; in k f16[sk,h/4,d]; in c f32[h/6]; size d=16\n"
+              "out o f16[sq,h,d] = c*attention(q, k, k)");
+    SIZE("h") = 8;
+    assert_contains(check(), "a multiple of 12");
+    SIZE("h") = 12;
+    assert_string_equal(check(), "");
+}
+
+static void attention_with_no_keys_still_writes(void **state) {
+    (void)state;
+    open_spec(serving);
+    scalars[0] = 0;
+    assert_string_equal(touched(), " q k start table ks old gate o lse");
+    reset();
+    SIZE("sk") = SIZE("page") = 0;
+    assert_string_equal(touched(), " q start ks c old gate o lse");
+    assert_false(call.empty);
+    for (const char *const *size = (const char *const[]){"batch", "h", "sq", NULL}; *size; size++) {
+        reset();
+        SIZE(*size) = 0;
+        assert_string_equal(touched(), "");
+        assert_true(call.empty);
+    }
+}
+
+static void attention_replaces_only_what_its_epilogue_reads(void **state) {
+    (void)state;
+    open_spec(serving);
+    assert_string_equal(with_shared("o", "c"), "");
+    assert_string_equal(with_shared("lse", "old"), "");
+    assert_contains(with_shared("o", "q"), "o overlaps q");
+    assert_contains(with_shared("lse", "gate"), "lse overlaps gate");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_round_up_and_rows_fill_whole_bytes),
@@ -210,6 +269,9 @@ int main(void) {
         cmocka_unit_test(an_output_replaces_only_what_is_no_longer_needed),
         cmocka_unit_test(a_reduction_replaces_only_what_it_is_combined_with),
         cmocka_unit_test(only_what_is_touched_needs_memory),
+        cmocka_unit_test(attention_has_its_extents),
+        cmocka_unit_test(attention_with_no_keys_still_writes),
+        cmocka_unit_test(attention_replaces_only_what_its_epilogue_reads),
     };
     context = wt_context_create(NULL, NULL);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

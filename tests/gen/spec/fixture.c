@@ -20,6 +20,18 @@ wt_diagnostic refusal(const char *text, const char *name) {
     return error;
 }
 
+void refused(const char *marked, const char *message) {
+    const char *mark = strchr(marked, '^');
+    wt_location at = {1, 1};
+    for (const char *c = marked; c < mark; c++)
+        at = *c == '\n' ? (wt_location){at.line + 1, 1} : (wt_location){at.line, at.column + 1};
+    wt_diagnostic error =
+        refusal(test_format("%.*s%s", (int)(mark - marked), marked, mark + 1), NULL);
+    if (error.at.line != at.line || error.at.column != at.column || !strstr(error.message, message))
+        fail_msg("%.500s\nwanted: %s\ngot %d:%d: %s", marked, message, error.at.line,
+                 error.at.column, error.message);
+}
+
 static bool same_use(const wt_use *x, const wt_use *y) {
     return x->count == y->count && !memcmp(x->nonzero, y->nonzero, x->count * sizeof *x->nonzero);
 }
@@ -28,7 +40,7 @@ static bool same_parameter(const wt_parameter *x, const wt_parameter *y) {
     return !strcmp(x->name, y->name) && x->role == y->role && x->type == y->type &&
            x->rank == y->rank && !memcmp(x->dims, y->dims, sizeof x->dims) && x->node == y->node &&
            !memcmp(x->groups, y->groups, sizeof x->groups) && x->reduction == y->reduction &&
-           x->combined == y->combined && same_use(&x->use, &y->use);
+           x->combined == y->combined && x->extra == y->extra && same_use(&x->use, &y->use);
 }
 
 static bool same_node(const wt_node *x, const wt_node *y) {
@@ -40,10 +52,20 @@ static bool same_node(const wt_node *x, const wt_node *y) {
            same_use(&x->use, &y->use);
 }
 
+static bool same_attention(const wt_attention *x, const wt_attention *y) {
+    return x->node == y->node && x->q == y->q && x->k == y->k && x->v == y->v &&
+           x->q_scale == y->q_scale && x->k_scale == y->k_scale && x->v_scale == y->v_scale &&
+           x->scale == y->scale && x->softcap == y->softcap && x->bias == y->bias &&
+           x->sinks == y->sinks && x->q_len == y->q_len && x->k_len == y->k_len &&
+           x->q_start == y->q_start && x->k_start == y->k_start && x->pages == y->pages &&
+           x->causal == y->causal && x->window == y->window && x->group == y->group &&
+           x->value_index == y->value_index;
+}
+
 static bool same_spec(const wt_spec *x, const wt_spec *y) {
     bool same = !strcmp(x->name, y->name) && x->parameter_count == y->parameter_count &&
                 x->node_count == y->node_count && x->dot_count == y->dot_count &&
-                x->indices == y->indices;
+                x->indices == y->indices && same_attention(&x->attention, &y->attention);
     for (int i = 0; same && i < x->parameter_count; i++)
         same = same_parameter(&x->parameters[i], &y->parameters[i]);
     for (int i = 0; same && i < x->node_count; i++)

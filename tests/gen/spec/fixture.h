@@ -13,6 +13,9 @@
 wt_spec parse(const char *text, const char *name);
 wt_diagnostic refusal(const char *text, const char *name);
 
+// A ^ stands before the place that is blamed, and is taken out before parsing.
+void refused(const char *marked, const char *message);
+
 // The canonical text, after checking that it parses back to the same parameters and nodes.
 // The caller frees the first one's result.
 char *print_and_read_back(const wt_spec *spec);

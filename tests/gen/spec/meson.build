@@ -1,5 +1,5 @@
 spec_fixture = static_library('spec-fixture', 'fixture.c', dependencies: [test_support_dep, gen_dep])
-foreach name : ['errors', 'fuzz', 'manual', 'meaning', 'operands', 'outputs']
+foreach name : ['attention', 'errors', 'fuzz', 'manual', 'meaning', 'operands', 'outputs']
   test(
     'spec-' + name,
     executable(

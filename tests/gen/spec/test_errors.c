@@ -1,22 +1,10 @@
 // Each refusal: where it points, and that it names the cause and what would work.
 #include <string.h>
 
+#include "gen/target.h"
 #include "tests/gen/spec/fixture.h"
 
 #define OUT OPERANDS "out d f32[m,n] = "
-
-// A ^ stands before the place that is blamed, and is taken out before parsing.
-static void refused(const char *marked, const char *message) {
-    const char *mark = strchr(marked, '^');
-    wt_location at = {1, 1};
-    for (const char *c = marked; c < mark; c++)
-        at = *c == '\n' ? (wt_location){at.line + 1, 1} : (wt_location){at.line, at.column + 1};
-    wt_diagnostic error =
-        refusal(test_format("%.*s%s", (int)(mark - marked), marked, mark + 1), NULL);
-    if (error.at.line != at.line || error.at.column != at.column || !strstr(error.message, message))
-        fail_msg("%.500s\nwanted: %s\ngot %d:%d: %s", marked, message, error.at.line,
-                 error.at.column, error.message);
-}
 
 static void statements(void **state) {
     (void)state;
@@ -42,7 +30,7 @@ static void declarations(void **state) {
     refused("in a f16^(m,k)", "indices in brackets");
     refused("in a f16[m ^k]", "',' or ']'");
     refused("in a f16[m,k^", "',' or ']', but the text ends here");
-    refused("in a f16[^64,k]", "an index (batch, m, n or k)");
+    refused("in a f16[^64,k]", "an index (batch, m, n or k; for attention");
     refused("in a f16[^i,k]", "unknown index 'i'; the choices are batch, m, n, k");
     refused("in a f16[m,^M]", "has the index m twice");
     refused("in ^s f16", "f32, f64 or i32, not f16; write f16[]");
@@ -210,7 +198,7 @@ static void sizes_and_schedules(void **state) {
     refused(GEMM "hint m=16..32; size ^m=8", "fixes m at 8");
     refused(GEMM "schedule^", "a setting such as tile=");
     refused(GEMM "schedule ^splitk=2", "did you mean 'split_k'?");
-    refused(GEMM "schedule tile=^128x128", "a value like tile=256x128x64 (m, n, k)");
+    refused(GEMM "schedule ^tile=128x128", "a value like tile=256x128x64 (m, n, k)");
     refused(GEMM "schedule waves=^2x2x2", "waves=2x2");
     refused(GEMM "schedule split_k=^0", "from 1 to 4096");
     refused(GEMM "schedule stages=^99999999999999999999", "from 1 to 4096");
@@ -218,43 +206,26 @@ static void sizes_and_schedules(void **state) {
     refused(GEMM "schedule wave_order=^k", "m or n");
     refused(GEMM "schedule pipeline=^fast", "interleave, ping_pong or streaming");
     refused(GEMM "schedule stream_k=^1", "off or on");
+    refused(GEMM "schedule arch=^MI250X", "names a product, whose target is gfx90a");
     refused(GEMM "schedule arch=gfx942,^gfx1100", "gfx908, gfx90a, gfx942, gfx950");
 }
 
-static void each_refused(const char *format, const char *words) {
-    for (int length; (length = (int)strcspn(words, " ")); words += length + !!words[length])
-        refused(test_format(format, length, words), "not yet supported");
+static void a_product_is_told_its_target(void **state) {
+    (void)state;
+    const char *cases[][2] = {{"mi300x", "is gfx942"}, {"MI300", "is gfx942"},
+                              {"Mi355X", "is gfx950"}, {"mi100", "is gfx908"},
+                              {"mi250", "is gfx90a"},  {"mi25", "the targets are"},
+                              {"", "the targets are"}};
+    for (int i = 0; i < WT_COUNT_OF(cases); i++) {
+        wt_diagnostic error;
+        assert_null(wt_target_find(cases[i][0], &error));
+        assert_contains(error.message, cases[i][1]);
+    }
 }
 
 static void planned_features_are_named(void **state) {
     (void)state;
-    each_refused("in a f16[^%.*s]", "h sq sk d dv page slot batch+1");
-    each_refused(OUT "^%.*s(a)", "attention logsumexp");
     refused("in w i8[n,k] ^layout=fast", "layout= (a prepacked weight) is not yet");
-}
-
-static void planned_kernels_are_not_taken_for_mistakes(void **state) {
-    (void)state;
-    const char *files[] = {"tests/gen/spec/planned/attention.wt", "docs/examples/epilogues.wt",
-                           "docs/examples/quantised.wt"};
-    int accepted = 0, deferred = 0;
-    for (int i = 0; i < WT_COUNT_OF(files); i++) {
-        const char *path = test_source_path(files[i]);
-        const char *text = test_format("\n%s", test_read_file(path, NULL));
-        for (const char *start = strstr(text, "\nkernel "), *end; start; start = end) {
-            end = strstr(start + 1, "\nkernel ");
-            wt_spec spec;
-            wt_diagnostic error;
-            bool ok = wt_spec_parse(start, end ? (size_t)(end - start) : strlen(start), NULL, &spec,
-                                    &error);
-            if (!ok)
-                assert_contains(error.message, "not yet supported");
-            wt_spec_free(&spec);
-            ++*(ok ? &accepted : &deferred);
-        }
-    }
-    assert_int_equal(accepted, 11);
-    assert_int_equal(deferred, 4);
 }
 
 static void pasted_characters(void **state) {
@@ -275,7 +246,8 @@ static void pasted_characters(void **state) {
 static void choosing_a_kernel(void **state) {
     (void)state;
     const char *text = "kernel first\n" GEMM "kernel second\n" GEMM;
-    assert_contains(refusal(text, NULL).message, "2 kernels; choose one by name: first, second");
+    assert_contains(refusal(text, NULL).message,
+                    "2 kernels; choose one by name (--kernel on the command line): first, second");
     assert_contains(refusal(text, "Second").message, "did you mean 'second'?");
     assert_contains(refusal(text, "").message, "the choices are first, second");
     assert_int_equal(refusal(test_format("%soops", text), "first").at.line, 7);
@@ -348,8 +320,8 @@ int main(void) {
         cmocka_unit_test(two_dots),
         cmocka_unit_test(groups_and_operand_forms),
         cmocka_unit_test(sizes_and_schedules),
+        cmocka_unit_test(a_product_is_told_its_target),
         cmocka_unit_test(planned_features_are_named),
-        cmocka_unit_test(planned_kernels_are_not_taken_for_mistakes),
         cmocka_unit_test(pasted_characters),
         cmocka_unit_test(choosing_a_kernel),
         cmocka_unit_test(limits),

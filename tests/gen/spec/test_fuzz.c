@@ -14,6 +14,9 @@ static const char *const seeds[] = {
     "clamp(t,-1,c))\nin x f32[];out e f32[]=max(x,reduce_max(abs(t)));out f f32[n]=c+reduce_sum(b*s)",
     "in a i8[m,k];in b u4[n,k];in c f16[n/8,k/32];in x u4[k/128,n];in s f32;"
     "out d f16[m,n]=silu(dot(a*s,(b-x)*c*2))*dot(s*a,c*b*c-8)",
+    "in q f16[sq,h,d];in k e4m3[page,slot,h/2,d];in b i32[batch+1];in a i32[batch,sk/16];in s f32;"
+    "in c f32[h];let t=attention(q*s,k*c*2,k,q_start=b,pages=a,sinks=c,causal=top_left,window=9)\n"
+    "out o f16[sq,h,d]=t*c+s*q;out x f32[h,sq]=logsumexp(t)-c;size d=64 slot=16;schedule tile=64x32",
     GEMM "size k=64\nhint m=1..64,n=8\nschedule arch=gfx942,gfx950 tile=64x64x32 stream_k=on",
 };
 
@@ -22,7 +25,7 @@ static const char *const pieces[] = {
     "(", ")", "[", "]", ",", ";", "\n", "\r", "#", "=", "..", " ", "-", "+s", "*s", "/c", "*c", "-1",
     "0", "*0.0", ".5e+", "relu(", "x", "k", "in ", "let u=", "out ", "kernel ", "+dot(a,b)",
     "99999999999", "\xEF\xBB\xBF", "\xF0\x9F", "batch,", "/16", "<", "!=0", "-x", "*b", "where(",
-    "reduce_sum(", ";out u f32[k]=reduce_max(a)",
+    "reduce_sum(", ";out u f32[k]=reduce_max(a)", "+1", ",bias=c", ",scale=s", ",softcap=3", "dv",
 };
 // clang-format on
 
@@ -57,6 +60,19 @@ static void check_refusal(const wt_diagnostic *error, const char *text, size_t l
     for (const char *c = shown; *c; c++)
         if (*c != '\n' && (*c < ' ' || *c > '~'))
             fail_msg("this message is not plain text: %s", shown);
+}
+
+// Returns whether the text was accepted.
+static bool reads_back_or_is_refused(const char *text, size_t length) {
+    wt_spec spec;
+    wt_diagnostic error;
+    if (!wt_spec_parse(text, length, NULL, &spec, &error)) {
+        check_refusal(&error, text, length);
+        return false;
+    }
+    free(print_and_read_back(&spec));
+    wt_spec_free(&spec);
+    return true;
 }
 
 // One of the choices, each of which ends in '|'.
@@ -152,6 +168,43 @@ static void grown_specs(void **unused) {
     assert_in_range(accepted, rounds / 5, rounds * 9 / 10);
 }
 
+static void grown_attention(void **unused) {
+    (void)unused;
+    static const char *const steps[] = {
+        "in q f16[batch,sq,h,d]; |in q f16[sq,h,d]; |in q f16[h,d,sq]; |",
+        "in k f16[batch,sk,h/2,d]; |in k e4m3[h,d,sk]; |in k f16[page,slot,h/2,d]; |",
+        "in x f32; in y i32; in c f32[h/2]; in s f32[]; in z f16[batch,h]; in b f16[h,sq]\n|",
+        "in len i32[batch]; in at i32[batch+1]; in table i32[batch,sk/4]; size d=32\n|",
+        "let w = @*@; let t = attention(q|",
+        "|*@|*w|",
+        ", k|, k*@*@|, w*k*@|",
+        ", k|, @*(k*w)|",
+        "|, scale=@|",
+        "|, softcap=50|",
+        "|, bias=b|",
+        "|, causal=top_left|, window=5, causal=bottom_right|",
+        "|, q_len=len|, q_start=at|",
+        "|||, k_len=len|, k_start=at|",
+        ")|)|, pages=table); size slot=4|",
+        "\nlet u = logsumexp(t)|\nlet u = w|",
+        "\nout o f32[batch,sq,h,d] = t*$|\nout o f32[sq,h,d] = $|\nout o f32[batch,h,sq] = u|",
+        "||\nout l f32[batch,h,sq,d] = $ + t|",
+    };
+    unsigned short state[3] = {7, 8, 9};
+    int rounds = test_long() ? 100000 : 5000, accepted = 0;
+    for (int round = 0; round < rounds; round++) {
+        char *text;
+        size_t length;
+        FILE *out = open_memstream(&text, &length);
+        for (int i = 0; i < WT_COUNT_OF(steps); i++)
+            grow(state, out, steps[i], 2);
+        fclose(out);
+        accepted += reads_back_or_is_refused(text, length);
+        free(text);
+    }
+    assert_in_range(accepted, rounds / 20, rounds / 2);
+}
+
 static void mutations(void **unused) {
     (void)unused;
     unsigned short state[3] = {1, 2, 3};
@@ -165,21 +218,14 @@ static void mutations(void **unused) {
             length = mutate(state, text, length);
         // With no byte to spare, so that the sanitizer sees a read past the end.
         char *exact = memcpy(malloc(length ? length : 1), text, length);
-        wt_spec spec;
-        wt_diagnostic error;
-        if (wt_spec_parse(exact, length, NULL, &spec, &error)) {
-            free(print_and_read_back(&spec));
-            wt_spec_free(&spec);
-            accepted++;
-        } else {
-            check_refusal(&error, exact, length);
-        }
+        accepted += reads_back_or_is_refused(exact, length);
         free(exact);
     }
     assert_in_range(accepted, rounds / 50, rounds / 2);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(mutations), cmocka_unit_test(grown_specs)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(mutations), cmocka_unit_test(grown_specs),
+                                       cmocka_unit_test(grown_attention)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

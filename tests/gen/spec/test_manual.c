@@ -1,6 +1,7 @@
 // docs/language.md says what the parser does.
 #include <string.h>
 
+#include "gen/spec/words.h"
 #include "gen/target.h"
 #include "tests/gen/spec/fixture.h"
 
@@ -44,6 +45,10 @@ static void every_word_is_listed(void **state) {
         assert_contains(text, test_format("`%s`", wt_types[i].name));
     for (int i = 0; i < WT_FUNCTION_COUNT; i++)
         assert_contains(text, test_format("`%s(", wt_functions[i].name));
+    for (int i = 0; i < WT_INDEX_COUNT; i++)
+        assert_contains(text, test_format("`%s`", wt_index_names[i]));
+    for (int i = 0; i < wt_option_words.count; i++)
+        assert_contains(text, test_format("`%s=", wt_option_words.name(i)));
     for (int i = 0; i < WT_TARGET_COUNT; i++)
         assert_contains(text, wt_targets[i].name);
     const char *settings = strstr(refusal("schedule unheard_of=1", NULL).message, " are ") + 5;
