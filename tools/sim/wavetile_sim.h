@@ -98,6 +98,10 @@ typedef struct {
 
     // 0 uses every core. With 1, a seed gives the same order each time. Or $WAVETILE_SIM_THREADS.
     void (*set_threads)(unsigned threads);
+
+    // Reports what the waves of one CU do in the first round of predict_launch's prediction. A
+    // long loop runs only its first 18 iterations, as it does there.
+    bool (*trace_launch)(const wtsim_launch *launch, wtsim_span_callback callback, void *user);
 } wtsim_api;
 
 typedef const wtsim_api *(*wtsim_get_api_function)(void);

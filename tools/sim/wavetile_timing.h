@@ -2,6 +2,7 @@
 #ifndef WAVETILE_TIMING_H
 #define WAVETILE_TIMING_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // Predictions are of launches that use up to this many copies of their buffers in turn.
@@ -32,6 +33,7 @@ typedef struct {
     // The kernel with the most MFMA work.
     struct {
         double us, mfma_flops;
+        double peak_tflops;           // of the device, for the type that it mostly multiplies
         double loop_mfma_utilisation; // executed FLOPs per cycle over the peak for their type
         double lds_conflict_cycles;   // in the main loop of one workgroup, all iterations
         uint64_t workgroups;
@@ -40,7 +42,7 @@ typedef struct {
         const char *bound;
     } main;
 
-    double peak_ghz;
+    double peak_ghz, hbm_tbs;
     double median_error; // on this device, as a fraction; 0 if it has no calibration
     char model[16];      // changes whenever predictions do
 
@@ -48,5 +50,38 @@ typedef struct {
     uint64_t written[8];
     uint32_t written_count;
 } wtsim_timing;
+
+// What a wave does for a stretch of time.
+typedef enum {
+    // It has issued an instruction.
+    WTSIM_SPAN_MFMA,
+    WTSIM_SPAN_VALU,
+    WTSIM_SPAN_LDS_READ,
+    WTSIM_SPAN_LDS_WRITE, // or a permute
+    WTSIM_SPAN_GLOBAL,
+    WTSIM_SPAN_OTHER,
+    // It is held up before the next.
+    WTSIM_SPAN_WAIT_UNIT, // the matrix core or the vector unit is taken
+    WTSIM_SPAN_WAIT_LDS,
+    WTSIM_SPAN_WAIT_MEMORY,
+    WTSIM_SPAN_WAIT_BARRIER,
+    WTSIM_SPAN_WAIT_OTHER,
+    WTSIM_SPAN_KIND_COUNT
+} wtsim_span_kind;
+
+// A wave's spans come in order and leave no gap. They overlap only where an MFMA or a long vector
+// instruction keeps its unit while the wave goes on.
+typedef struct {
+    uint16_t place; // among the workgroups that share the CU; one follows another in each place
+    uint8_t wave, simd;
+    wtsim_span_kind kind;
+    int64_t start, end; // cycles
+    // The instruction that was issued or is held up. Its text lives as long as the module.
+    uint64_t address;
+    const char *mnemonic, *operands;
+    bool in_main_loop;
+} wtsim_span;
+
+typedef void (*wtsim_span_callback)(void *user, const wtsim_span *span);
 
 #endif

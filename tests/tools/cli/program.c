@@ -93,3 +93,9 @@ long long integer_at(const json_t *root, const char *path) {
         fail_msg("%s is not an integer", path);
     return json_integer_value(value_at(root, path));
 }
+
+double number_at(const json_t *root, const char *path) {
+    if (!json_is_number(value_at(root, path)))
+        fail_msg("%s is not a number", path);
+    return json_number_value(value_at(root, path));
+}

@@ -35,5 +35,6 @@ const json_t *value_at(const json_t *root, const char *path);
 const char *text_at(const json_t *root, const char *path);
 bool flag_at(const json_t *root, const char *path);
 long long integer_at(const json_t *root, const char *path);
+double number_at(const json_t *root, const char *path);
 
 #endif

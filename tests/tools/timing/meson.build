@@ -1,4 +1,4 @@
-foreach name : ['cu', 'chip', 'bench']
+foreach name : ['cu', 'chip', 'timeline', 'bench']
   test(
     'timing-' + name,
     executable(

@@ -5,16 +5,19 @@
 typedef struct {
     wtsim_timing *timing;
     const char *fault;
+    wtsim_span_callback on_span; // may be NULL
 } attempt;
 
 static void on_launch(void *user, const wtsim_launch *launch) {
     attempt *state = user;
-    if (!wtsim_get_api()->predict_launch(launch, state->timing))
+    if ((state->on_span && !wtsim_get_api()->trace_launch(launch, state->on_span, NULL)) ||
+        !wtsim_get_api()->predict_launch(launch, state->timing))
         state->fault = test_format("%s", wtsim_get_api()->last_fault());
 }
 
 // A second launch, for a second timing, has `out` in place of `in`.
-static const char *launch(rig_program program, size_t bytes, wtsim_timing *timings, int count) {
+static const char *launch(rig_program program, size_t bytes, wtsim_timing *timings, int count,
+                          wtsim_span_callback on_span) {
     const wtsim_api *sim = rig_reset(program.target ? program.target : "gfx942");
     hipModule_t module = NULL;
     hipFunction_t function = NULL;
@@ -23,7 +26,7 @@ static const char *launch(rig_program program, size_t bytes, wtsim_timing *timin
     assert_hip(hipModuleGetFunction(&function, module, "test"));
     assert_hip(hipMalloc(&in, bytes));
     assert_hip(hipMalloc(&out, bytes));
-    attempt state = {timings, ""};
+    attempt state = {timings, "", on_span};
     sim->intercept_launches(on_launch, &state);
     for (int i = 0; i < count; i++, state.timing++)
         assert_hip(hipModuleLaunchKernel(function, program.workgroups ? program.workgroups : 1, 1,
@@ -37,12 +40,18 @@ static const char *launch(rig_program program, size_t bytes, wtsim_timing *timin
 }
 
 const char *try_prediction(rig_program program, size_t bytes, wtsim_timing *timing) {
-    return launch(program, bytes, timing, 1);
+    return launch(program, bytes, timing, 1, NULL);
 }
 
 wtsim_timing predict(rig_program program, size_t bytes) {
     wtsim_timing timing = {0};
     assert_string_equal(try_prediction(program, bytes, &timing), "");
+    return timing;
+}
+
+wtsim_timing trace(rig_program program, size_t bytes, wtsim_span_callback on_span) {
+    wtsim_timing timing = {0};
+    assert_string_equal(launch(program, bytes, &timing, 1, on_span), "");
     return timing;
 }
 
@@ -56,7 +65,7 @@ double cycles_per_copy(rig_program program, const char *body) {
     program.code = test_format("%s; %s; s_cmp_eq_u64 s[4:5], s[6:7]; s_cbranch_scc1 9f; %s; 9:",
                                program.code ? program.code : "", copies, copies);
     wtsim_timing timings[2] = {0};
-    assert_string_equal(launch(program, sizeof rig_in, timings, 2), "");
+    assert_string_equal(launch(program, sizeof rig_in, timings, 2, NULL), "");
     return (working_cycles(timings[0]) - working_cycles(timings[1])) / COPIES;
 }
 

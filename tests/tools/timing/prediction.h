@@ -10,6 +10,9 @@ const char *try_prediction(rig_program program, size_t bytes, wtsim_timing *timi
 
 wtsim_timing predict(rig_program program, size_t bytes);
 
+// The same, after it has passed the launch's spans to `on_span`.
+wtsim_timing trace(rig_program program, size_t bytes, wtsim_span_callback on_span);
+
 // Those that do not go to the launch.
 double working_cycles(wtsim_timing timing);
 

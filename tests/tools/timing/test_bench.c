@@ -6,11 +6,6 @@
 
 #define LARGE " --arch gfx950 --size m=4096,n=4096,k=4096"
 
-static double number_at(const json_t *root, const char *path) {
-    assert_true(json_is_number(value_at(root, path)));
-    return json_number_value(value_at(root, path));
-}
-
 static void predicts_a_spec(void **state) {
     (void)state;
     const json_t *result = json_of(succeeds("wavetile bench " GEMM LARGE " --json"));

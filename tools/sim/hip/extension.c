@@ -5,6 +5,7 @@
 #include "tools/sim/hip/state.h"
 #include "tools/sim/profile.h"
 #include "tools/sim/timing/predict.h"
+#include "tools/sim/timing/timeline.h"
 
 static bool set_devices(const char *list) {
     HIP_LOCK();
@@ -107,6 +108,10 @@ static bool predict_launch(const wtsim_launch *launch, wtsim_timing *timing) {
     return timing_add_launch(launch, timing, &hip.last_fault);
 }
 
+static bool trace_launch(const wtsim_launch *launch, wtsim_span_callback callback, void *user) {
+    return timing_trace_launch(launch, callback, user, &hip.last_fault);
+}
+
 __attribute__((visibility("default"))) const wtsim_api *wtsim_get_api(void) {
     static const wtsim_api api = {
         .size = sizeof api,
@@ -125,6 +130,7 @@ __attribute__((visibility("default"))) const wtsim_api *wtsim_get_api(void) {
         .predict_launch = predict_launch,
         .predict_clear = predict_clear,
         .set_threads = set_threads,
+        .trace_launch = trace_launch,
     };
     return &api;
 }

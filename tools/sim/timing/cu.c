@@ -9,8 +9,7 @@
 
 enum {
     SLOT = TIMING_SIMDS,
-    MAX_WAVES_PER_SIMD = 10,
-    MAX_WAVES = TIMING_SIMDS * MAX_WAVES_PER_SIMD,
+    MAX_WAVES = TIMING_SIMDS * TIMING_MAX_WAVES_PER_SIMD,
     LDS_QUEUE = 8,    // instructions of a pair of SIMDs
     LDS_LATENCY = 44, // on top of the port's and the banks' cycles
     SCALAR_LATENCY = 48,
@@ -36,7 +35,7 @@ typedef struct {
 } cu_wave;
 
 typedef struct {
-    cu_wave *waves[MAX_WAVES_PER_SIMD]; // in the order in which they are served
+    cu_wave *waves[TIMING_MAX_WAVES_PER_SIMD]; // in the order in which they are served
     unsigned wave_count;
     int64_t next; // its next turn in which a wave may be ready
     int64_t valu_free, mfma_free, mfma_busy;
@@ -256,6 +255,7 @@ static const uint8_t issue_classes[SIM_UNIT_END + 1] = {
 
 static void serve(cu_state *cu, unsigned index, int64_t now) {
     cu_simd *simd = &cu->simds[index];
+    const timing_observer *observer = cu->job->observer;
     int64_t idle = idle_cycles(simd, now), next = NEVER;
     unsigned taken = 0;
     simd->next = NEVER;
@@ -268,8 +268,14 @@ static void serve(cu_state *cu, unsigned index, int64_t now) {
             while (cu->job->skips_windows && wave->op->flags & TIMING_IN_WINDOW)
                 wave->op++;
             unsigned class = issue_classes[wave->op->unit];
+            wtsim_use waited_for = wave->waits_for;
             wave->ready = earliest(cu, wave, &wave->waits_for);
-            if (wave->ready <= now && !(taken & class)) {
+            bool issues = wave->ready <= now && !(taken & class);
+            if (observer)
+                observer->on_turn(observer->user, cu->job->trace,
+                                  &(timing_turn){(unsigned)(wave - cu->waves), now, waited_for,
+                                                 wave->op, issues});
+            if (issues) {
                 taken |= class;
                 issue(cu, wave, now);
             }
@@ -350,6 +356,7 @@ bool timing_extrapolate_cu(timing_cu_job job, timing_cu_result *result, double *
     loop = whole;
     if (job.trace->extra_windows > 0) {
         job.skips_windows = true;
+        job.observer = NULL;
         if (!timing_run_cu(&job, &without))
             return false;
         timing_add_result(&loop, -1, &without);

@@ -5,7 +5,21 @@
 #include "tools/sim/timing/memory.h"
 #include "tools/sim/wavetile_timing.h"
 
-enum { TIMING_SIMDS = 4 };
+enum { TIMING_SIMDS = 4, TIMING_MAX_WAVES_PER_SIMD = 10 };
+
+// A turn in which a wave may have been ready.
+typedef struct {
+    unsigned wave; // of the CU
+    int64_t cycle;
+    wtsim_use waited_for; // since its last turn
+    const timing_op *op;
+    bool issues;
+} timing_turn;
+
+typedef struct {
+    void (*on_turn)(void *user, const timing_trace *trace, const timing_turn *turn);
+    void *user;
+} timing_observer;
 
 typedef struct {
     const timing_trace *trace;
@@ -14,6 +28,7 @@ typedef struct {
     unsigned total;         // copies to run; one starts as another ends
     double dispatch_cycles; // before a workgroup starts
     bool skips_windows;
+    const timing_observer *observer; // may be NULL
 } timing_cu_job;
 
 // Every member is a double that grows in step with the work, so results can be extrapolated.

@@ -11,6 +11,7 @@ sim_timing_dep = declare_dependency(
     'sample.c',
     'sharing.c',
     'slice.c',
+    'timeline.c',
     'walk.c',
     c_args: '-ffp-contract=off',
     dependencies: codeobject_dep,

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "tools/sim/timing/cost.h"
-#include "tools/sim/timing/cu.h"
 #include "tools/sim/timing/rounds.h"
 
 enum {
@@ -23,6 +22,7 @@ typedef struct {
     double reaching[TIMING_MAX_STREAMS][TIMING_PIPE_COUNT], far_ns[TIMING_MAX_STREAMS];
     timing_phase phases[TIMING_MAX_PHASES];
     unsigned phase_count;
+    const timing_observer *observer;
 } model;
 
 // A launch at one clock.
@@ -134,7 +134,8 @@ static bool run_round(const model *m, unsigned kind, timing_phase phase, outcome
                          .around = &around,
                          .resident = resident,
                          .total = sets * resident,
-                         .dispatch_cycles = m->parameters->dispatch_ns * out->ghz};
+                         .dispatch_cycles = m->parameters->dispatch_ns * out->ghz,
+                         .observer = m->observer};
     timing_cu_result all;
     if (!timing_extrapolate_cu(job, &all, &out->loop_utilisation))
         return false;
@@ -263,12 +264,23 @@ static void describe_model(const timing_parameters *parameters, const timing_pro
     snprintf(timing->model, sizeof timing->model, "%d-%08x", MODEL_REVISION, hash);
     timing->median_error = product->median_error;
     timing->peak_ghz = product->peak_ghz;
+    timing->hbm_tbs = product->hbm_tbs;
+}
+
+static double peak_tflops(const model *m) {
+    co_mfma_input most = 0;
+    for (co_mfma_input input = 0; input < CO_INPUT_COUNT; input++)
+        if (m->totals.mfma_cycles[input] > m->totals.mfma_cycles[most])
+            most = input;
+    return 2e-3 * co_mfma_peak(m->sample->device.target.processor, most) * TIMING_SIMDS *
+           m->product.compute_units * m->product.peak_ghz;
 }
 
 static void report_main(const model *m, const outcome *out, wtsim_timing *timing) {
     const timing_sample *sample = m->sample;
     timing->main.us = out->cu.cycles / out->ghz / 1000;
     timing->main.mfma_flops = m->totals.flops;
+    timing->main.peak_tflops = peak_tflops(m);
     timing->main.bound = find_bound(m, out);
     timing->main.workgroups = sample->workgroups;
     timing->main.workgroups_per_cu = sample->per_cu;
@@ -314,18 +326,33 @@ static void report(const model *m, const outcome *out, wtsim_timing *timing) {
     describe_model(m->parameters, &m->product, timing);
 }
 
+static bool solve(const timing_parameters *parameters, const timing_sample *sample,
+                  const wtsim_timing *earlier, model *m, outcome *out) {
+    *m = (model){.parameters = parameters,
+                 .sample = sample,
+                 .product = timing_product_of(parameters, sample->device)};
+    find_totals(m);
+    follow_streams(m, earlier);
+    return find_phases(m) && settle_clock(m, out);
+}
+
 bool timing_add_sample(const timing_parameters *parameters, const timing_sample *sample,
                        wtsim_timing *timing) {
-    model m = {.parameters = parameters,
-               .sample = sample,
-               .product = timing_product_of(parameters, sample->device)};
-    find_totals(&m);
-    follow_streams(&m, timing);
+    model m;
     outcome out;
-    if (!find_phases(&m) || !settle_clock(&m, &out))
+    if (!solve(parameters, sample, timing, &m, &out))
         return false;
     report(&m, &out, timing);
     return true;
+}
+
+bool timing_observe_sample(const timing_sample *sample, const timing_observer *observer) {
+    model m;
+    outcome out;
+    if (!solve(&timing_committed, sample, &(wtsim_timing){0}, &m, &out))
+        return false;
+    m.observer = observer;
+    return run_round(&m, sample->typical, m.phases[0], &out);
 }
 
 void timing_add_clear(const timing_parameters *parameters, sim_device device, uint64_t bytes,

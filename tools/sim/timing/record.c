@@ -116,7 +116,8 @@ static void on_instruction(void *user, sim_wave *wave) {
     uint64_t address = instruction->text->address;
     if (address >= r->main_loop.first && address < r->main_loop.end)
         op.flags |= TIMING_IN_MAIN_LOOP;
-    r->waves[wave->index].visited[instruction - r->launch->module->instructions] = ++r->visits;
+    op.instruction = (uint32_t)(instruction - r->launch->module->instructions);
+    r->waves[wave->index].visited[op.instruction] = ++r->visits;
     append(r, &r->trace->waves[wave->index], op);
 }
 

@@ -45,6 +45,7 @@ typedef struct {
         } wait;
         uint8_t priority;
     };
+    uint32_t instruction; // its number in the module
 } timing_op;
 
 typedef struct {
