@@ -60,7 +60,7 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_gen, cli_compile, cli_run, cli_explain, cli_bench, cli_launch,
-    cli_tune, cli_import, cli_pack, cli_cache, cli_doctor;
+    cli_tune, cli_import, cli_pack, cli_cache, cli_doctor, cli_selftest;
 
 // `argv[0]` is the command's name. It prints --help itself, and then leaves `command` NULL.
 int cli_arguments_parse(const cli_command *command, int argc, char **argv,

@@ -7,17 +7,18 @@
 #include "tools/cli/report.h"
 
 static const cli_command *const commands[] = {
-    &cli_gen,     //
-    &cli_compile, //
-    &cli_run,     //
-    &cli_explain, //
-    &cli_launch,  //
-    &cli_bench,   //
-    &cli_tune,    //
-    &cli_import,  //
-    &cli_pack,    //
-    &cli_cache,   //
-    &cli_doctor,  //
+    &cli_gen,      //
+    &cli_compile,  //
+    &cli_run,      //
+    &cli_explain,  //
+    &cli_launch,   //
+    &cli_bench,    //
+    &cli_tune,     //
+    &cli_import,   //
+    &cli_pack,     //
+    &cli_cache,    //
+    &cli_doctor,   //
+    &cli_selftest, //
     NULL,
 };
 

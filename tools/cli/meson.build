@@ -1,4 +1,5 @@
-cli_sources = files(
+selftest_cases = files('selftest_cases.c')
+cli_sources = selftest_cases + files(
   'arguments.c',
   'bench.c',
   'bench_launch.c',
@@ -18,6 +19,9 @@ cli_sources = files(
   'report.c',
   'request.c',
   'run.c',
+  'selftest.c',
+  'selftest_child.c',
+  'selftest_report.c',
   'source.c',
   'speed.c',
   'tensors.c',

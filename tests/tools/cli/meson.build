@@ -10,6 +10,15 @@ disguised_simulator = shared_library(
   link_with: sim_library,
 )
 
+faulty_gpu = shared_library(
+  'faulty',
+  'disguise.c',
+  'faulty_gpu.c',
+  include_directories: root_include,
+  link_with: sim_library,
+  dependencies: cc.find_library('dl', required: false),
+)
+
 foreach name : ['usage', 'files', 'compile', 'run', 'source', 'tune']
   test(
     'cli-' + name,
@@ -20,6 +29,20 @@ foreach name : ['usage', 'files', 'compile', 'run', 'source', 'tune']
     timeout: 300,
   )
 endforeach
+
+test(
+  'cli-selftest',
+  executable(
+    'test-cli-selftest',
+    'test_selftest.c',
+    selftest_cases,
+    dependencies: [cli_test_dep, gen_dep, math_dep],
+  ),
+  depends: [wavetile_program, compile_helper, disguised_simulator, faulty_gpu],
+  env: test_env,
+  suite: 'cli',
+  timeout: 600,
+)
 
 test(
   'cli-safetensors',
