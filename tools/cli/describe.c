@@ -85,8 +85,9 @@ static json_t *describe_argument(const wt_record *record, int number) {
 
 static json_t *describe_size(const wt_record *record, int slot) {
     const wt_record_size *size = &record->signature.sizes[slot];
-    return json_pack("{ss sI so}", "name", size->name, "min", (json_int_t)size->low, "max",
-                     size->high == INT64_MAX ? json_null() : json_integer(size->high));
+    return json_pack("{ss sI so sI}", "name", size->name, "min", (json_int_t)size->low, "max",
+                     size->high == INT64_MAX ? json_null() : json_integer(size->high),
+                     "multiple_of", (json_int_t)size->multiple);
 }
 
 static json_t *describe_guards(const wt_signature *signature, const wt_record_tensor *tensor) {
@@ -127,12 +128,13 @@ static json_t *describe_tensor(const wt_record *record, int slot) {
         json_array_append_new(groups, json_integer(tensor->groups[d]));
     }
     // clang-format off
-    return json_pack("{ss ss si so so sb si so so so}",
+    return json_pack("{ss ss si so so si sb si so so so}",
         "name", tensor->name,
         "type", tensor->type,
         "bits", tensor->element_bits,
         "indices", indices,
         "groups", groups,
+        "extra", tensor->extra,
         "output", tensor->is_output,
         "alignment", (tensor->element_bits + 7) / 8,
         "read_if_nonzero", describe_guards(signature, tensor),
