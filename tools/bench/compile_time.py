@@ -1,8 +1,8 @@
-"""Times a cold compile of one bf16 GEMM tile by wavetile and by Triton, each from a fresh process.
+"""Times a cold compile of one bf16 kernel by wavetile and by Triton, each from a fresh process.
 
 Run it from the repository's root, with a Python that has Triton:
 
-    python -m tools.bench.compile_time --arch gfx942
+    python -m tools.bench.compile_time --arch gfx942 [--problem attention]
 
 It needs GNU time, which measures the CPU time and the peak memory.
 """
@@ -21,20 +21,54 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 SIZE = 8192
 
-SPEC = "in a bf16[m,k]; in b bf16[n,k]; out d bf16[m,n] = dot(a, b); schedule tile=256x256x64"
-
-# Whole tiles spare Triton all edge handling, while our kernel must be right at every size.
 TRITON_PROGRAM = """
 import json, sys, time, triton
 from triton.runtime.cache import triton_key
-from tools.peers.triton.gemm import Gemm, GemmConfig, describe_gemm
 arch, size = sys.argv[1], int(sys.argv[2])
-config = GemmConfig(tile_m=256, tile_n=256, tile_k=64, warps=8, async_copy=arch == "gfx950")
+%s
 triton_key()  # hashes Triton's own files, once in each process
 start = time.perf_counter()
-describe_gemm(arch, Gemm(size, size, size), config)
+describe(arch, shape, config)
 print(json.dumps({"version": triton.__version__, "seconds": time.perf_counter() - start}))
 """
+
+# Whole tiles spare Triton all edge handling, while our kernel must be right at every size.
+TRITON_GEMM = """
+from tools.peers.triton.gemm import Gemm, GemmConfig, describe_gemm as describe
+shape = Gemm(size, size, size)
+config = GemmConfig(tile_m=256, tile_n=256, tile_k=64, warps=8, async_copy=arch == "gfx950")
+"""
+
+TRITON_ATTENTION = """
+from tools.peers.triton.attention import Attention, AttentionConfig, describe_attention as describe
+shape = Attention(size, size, heads=32, kv_heads=8, causal=True)
+config = AttentionConfig(stages=2, waves_per_eu=2, async_copy=arch == "gfx950")
+"""
+
+
+@dataclass(frozen=True)
+class Problem:
+    title: str
+    spec: str
+    sizes: str
+    triton: str  # defines describe, shape and config
+
+
+PROBLEMS = {
+    "gemm": Problem(
+        "256x256x64 bf16",
+        "in a bf16[m,k]; in b bf16[n,k]; out d bf16[m,n] = dot(a, b); schedule tile=256x256x64",
+        f"m={SIZE},n={SIZE},k={SIZE}",
+        TRITON_GEMM,
+    ),
+    "attention": Problem(
+        "causal bf16 attention with heads of 128",
+        "in q bf16[batch,sq,h,d]; in k bf16[batch,sk,h/4,d]; in v bf16[batch,sk,h/4,d]; size d=128;"
+        "out o bf16[batch,sq,h,d] = attention(q, k, v, causal=bottom_right)",
+        f"batch=1,h=32,sq={SIZE},sk={SIZE}",
+        TRITON_ATTENTION,
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -68,17 +102,23 @@ def measure(command: list[str], folder: Path) -> Sample:
     return Sample(seconds, user + system, kibibytes * 1024 / 1e6, done.stdout)
 
 
-def measure_round(program: Path, arch: str) -> dict[str, Sample]:
+def measure_round(program: Path, problem: Problem, arch: str) -> dict[str, Sample]:
     """Takes one sample of each, so that a busy spell of the machine slows all alike."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        request = ["-e", SPEC, "--arch", arch, "--size", f"m={SIZE},n={SIZE},k={SIZE}"]
-        build = [str(program), "compile", *request, "--json", "-o", str(folder / "gemm.co")]
+        request = ["-e", problem.spec, "--arch", arch, "--size", problem.sizes]
+        build = [str(program), "compile", *request, "--json", "-o", str(folder / "kernel.co")]
         commands = {
-            "Triton, cold": [sys.executable, "-c", TRITON_PROGRAM, arch, str(SIZE)],
+            "Triton, cold": [
+                sys.executable,
+                "-c",
+                TRITON_PROGRAM % problem.triton,
+                arch,
+                str(SIZE),
+            ],
             "compile, cold": build,
             "compile, cached": build,
-            "gen": [str(program), "gen", *request, "-o", str(folder / "gemm.hip")],
+            "gen": [str(program), "gen", *request, "-o", str(folder / "kernel.hip")],
         }
         samples = {label: measure(command, folder) for label, command in commands.items()}
     for label, expected in (("compile, cold", False), ("compile, cached", True)):
@@ -87,10 +127,10 @@ def measure_round(program: Path, arch: str) -> dict[str, Sample]:
     return samples
 
 
-def report(rounds: list[dict[str, Sample]], arch: str) -> None:
+def report(rounds: list[dict[str, Sample]], problem: Problem, arch: str) -> None:
     triton = [json.loads(samples["Triton, cold"].output) for samples in rounds]
     compiler = json.loads(rounds[0]["compile, cold"].output)["compiler"]
-    print(f"256x256x64 bf16 for {arch}: {compiler}; Triton {triton[0]['version']}")
+    print(f"{problem.title} for {arch}: {compiler}; Triton {triton[0]['version']}")
     print(f"{len(rounds)} fresh processes each, on {len(os.sched_getaffinity(0))} cores\n")
     titles = ("median ms", "least", "most", "CPU ms", "peak MB")
     print(" " * 16 + "".join(f"{title:>10}" for title in titles))
@@ -116,17 +156,19 @@ def main() -> None:
     )
     parser.add_argument("--program", type=Path, default=ROOT / "build/tools/wavetile")
     parser.add_argument("--arch", choices=["gfx90a", "gfx942", "gfx950"], default="gfx942")
+    parser.add_argument("--problem", choices=PROBLEMS, default="gemm")
     parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
+    problem = PROBLEMS[options.problem]
     try:
         # The first round only brings the programs into the page cache.
         program = options.program.resolve(strict=True)
-        rounds = [measure_round(program, options.arch) for _ in range(1 + options.rounds)]
+        rounds = [measure_round(program, problem, options.arch) for _ in range(1 + options.rounds)]
     except FileNotFoundError as error:
         sys.exit(f"error: {error.filename} was not found")
-    report(rounds[1:], options.arch)
+    report(rounds[1:], problem, options.arch)
 
 
 if __name__ == "__main__":

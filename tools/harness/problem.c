@@ -228,19 +228,25 @@ static void watch_wide_gaps(harness_problem *problem) {
         sim->on_global_store(note_store, problem);
 }
 
-wt_status harness_place(harness_problem *problem, wt_error *error) {
+wt_status harness_write(harness_problem *problem, wt_error *error) {
     const wt_spec *spec = problem->kernel->spec;
-    const wt_hip *hip = problem->kernel->device->hip;
     problem->changed_inputs = 0;
-    wt_status status = harness_reserve(problem, error);
+    wt_status status = WT_OK;
     for (int i = 0; i < spec->parameter_count && status == WT_OK; i++)
         if (spec->parameters[i].role != WT_SCALAR)
             status = place_tensor(problem, i, error);
-    if (status)
+    if (status == WT_OK)
+        watch_wide_gaps(problem);
+    return status;
+}
+
+wt_status harness_place(harness_problem *problem, wt_error *error) {
+    const wt_hip *hip = problem->kernel->device->hip;
+    wt_status status = harness_reserve(problem, error);
+    if (status == WT_OK)
+        status = harness_write(problem, error);
+    if (status || !problem->workspace)
         return status;
-    watch_wide_gaps(problem);
-    if (!problem->workspace)
-        return WT_OK;
     int code = hip->hipMemset(problem->workspace, 0xFF, problem->choice.workspace_bytes);
     return wt_hip_check(hip, code, "hipMemset", error);
 }

@@ -87,6 +87,9 @@ wt_status harness_place_lengths(harness_problem *problem, wt_error *error);
 // and junk in the workspace.
 wt_status harness_place(harness_problem *problem, wt_error *error);
 
+// Writes the inputs and canaries again, into the same memory, as a captured graph needs.
+wt_status harness_write(harness_problem *problem, wt_error *error);
+
 wt_status harness_launch(const harness_problem *problem, void *stream, wt_error *error);
 
 // Waits, reads the outputs, and checks that nothing else changed.

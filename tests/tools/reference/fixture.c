@@ -18,11 +18,15 @@ int end_problem(void **state) {
     return 0;
 }
 
-void start_problem(const char *text, int64_t batch, int64_t m, int64_t n, int64_t k) {
+void start_sized_problem(const char *text, const int64_t sizes[WT_INDEX_COUNT]) {
     end_problem(NULL);
     spec = parse(text, NULL);
-    ref_problem_init(&problem, &spec, (int64_t[WT_INDEX_COUNT]){batch, m, n, k});
+    ref_problem_init(&problem, &spec, sizes);
     fill_inputs(REF_SMALL_INTEGERS, 1);
+}
+
+void start_problem(const char *text, int64_t batch, int64_t m, int64_t n, int64_t k) {
+    start_sized_problem(text, (int64_t[WT_INDEX_COUNT]){batch, m, n, k});
 }
 
 int parameter_named(const char *name) {

@@ -12,6 +12,7 @@ extern ref_answer answers[WT_MAX_PARAMETERS];
 
 // Ends the last problem. The inputs start as seeded small integers.
 void start_problem(const char *text, int64_t batch, int64_t m, int64_t n, int64_t k);
+void start_sized_problem(const char *text, const int64_t sizes[WT_INDEX_COUNT]);
 int end_problem(void **state);
 
 int parameter_named(const char *name);

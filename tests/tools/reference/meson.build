@@ -4,7 +4,7 @@ reference_fixture = static_library(
   dependencies: [test_support_dep, reference_dep],
 )
 
-foreach name : ['formats', 'inputs', 'operands', 'outputs', 'values', 'verdicts']
+foreach name : ['attention', 'formats', 'inputs', 'operands', 'outputs', 'values', 'verdicts']
   test(
     'reference-' + name,
     executable(
