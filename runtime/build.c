@@ -21,9 +21,10 @@ typedef struct {
     char target_id[64];
     char *name;
     wt_key key;
-    const char *edited;     // the caller's source, which bypasses the cache
-    char *emitted;          // made only when a compile needs it
-    char passed_over[1536]; // why each compiler so far did not serve
+    const char *edited;                 // the caller's source, which bypasses the cache
+    char *emitted;                      // made only when a compile needs it
+    char miss[WT_IDENTITY_BYTES + 128]; // why the cache did not serve
+    char passed_over[1536];             // why each compiler so far did not serve
 } build;
 
 char *wt_variant_name(const wt_plan *plan) {
@@ -54,11 +55,7 @@ static bool make_key(build *job) {
     FILE *out = open_memstream(&text, &length);
     if (!out)
         return false;
-    fprintf(out, "%s %s\n%s\n%s\n%s\n", WAVETILE_VERSION, wt_build_id, job->target_id,
-            job->spec->name, job->name);
-    wt_fact facts[WT_MAX_FACTS];
-    for (int i = 0, count = wt_plan_facts(job->plan, facts); i < count; i++)
-        fprintf(out, "%s=%s\n", facts[i].name, facts[i].value);
+    fprintf(out, "%s %s\n%s\n%s\n", WAVETILE_VERSION, wt_build_id, job->target_id, job->spec->name);
     for (const char *const *option = wt_compiler_options; *option; option++)
         fprintf(out, "%s\n", *option);
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
@@ -67,9 +64,14 @@ static bool make_key(build *job) {
             fprintf(out, "%s=%s\n", variables[i], value);
     }
     wt_spec_print(out, "", job->spec);
+    size_t family_length = (size_t)ftell(out);
+    fprintf(out, "%s\n", job->name);
+    wt_fact facts[WT_MAX_FACTS];
+    for (int i = 0, count = wt_plan_facts(job->plan, facts); i < count; i++)
+        fprintf(out, "%s=%s\n", facts[i].name, facts[i].value);
     if (!wt_close_text(out, &text))
         return false;
-    job->key = wt_key_make(job->plan->target, text, length);
+    job->key = wt_key_make(job->plan->target, text, family_length, length);
     free(text);
     return true;
 }
@@ -106,38 +108,46 @@ static void release_claim(wt_context *context, const struct wt_claim *claim) {
     pthread_mutex_unlock(&context->lock);
 }
 
-// Takes the cached entry if the compiler with this identity made it, or if `identity` is NULL.
-static bool take_cached(const build *job, const char *identity, wt_binary *binary) {
-    wt_binary cached;
-    if (job->edited || !wt_cache_read(job->context, &job->key, &cached))
+// Takes the folder's entry if the compiler with this identity made it, or if `identity` is NULL.
+static bool take_cached(build *job, const char *folder, const char *identity, wt_binary *binary) {
+    wt_binary cached = {0};
+    wt_lookup lookup = job->edited ? WT_ABSENT : wt_cache_read(folder, &job->key, &cached);
+    if (lookup == WT_ABSENT)
         return false;
-    if ((identity && strcmp(cached.compiler, identity) != 0) ||
-        memcmp(&cached.record, &binary->record, sizeof cached.record) != 0 ||
-        !wt_image_suits(cached.code, job->target_id)) {
-        wt_binary_free(&cached);
-        return false;
+    if (lookup == WT_DAMAGED || !wt_image_suits(cached.code, job->target_id) ||
+        memcmp(&cached.record, &binary->record, sizeof cached.record) != 0) {
+        snprintf(job->miss, sizeof job->miss, "its entry in %.300s is damaged or unreadable",
+                 folder);
+    } else if (identity && strcmp(cached.compiler, identity) != 0) {
+        snprintf(job->miss, sizeof job->miss,
+                 "the compiler is new or has changed; its entry is from %s", cached.compiler);
+    } else {
+        *binary = cached;
+        if (folder == job->context->cache_folder)
+            wt_cache_mark_used(job->context, &job->key);
+        wt_log(job->context, WT_LOG_DEBUG, "found %s for %s (%s) in %s", job->spec->name,
+               job->target_id, job->name, folder);
+        return true;
     }
-    *binary = cached;
-    wt_log(job->context, WT_LOG_DEBUG, "found %s for %s in the cache (%s)", job->spec->name,
-           job->target_id, job->name);
-    return true;
+    wt_binary_free(&cached);
+    return false;
 }
 
 static wt_key note_key(const build *job, const wt_tool *tool) {
     char text[sizeof job->target_id + sizeof tool->stamp];
     snprintf(text, sizeof text, "%s %s", job->target_id, tool->stamp);
-    return wt_key_make(job->plan->target, text, strlen(text));
+    return wt_key_make(job->plan->target, text, strlen(text), strlen(text));
 }
 
 // Fails with WT_NO_COMPILER if the next compiler should be tried.
 static wt_status build_with(build *job, const wt_tool *tool, wt_binary *binary, wt_error *why) {
     wt_context *context = job->context;
     wt_key note = note_key(job, tool);
-    char identity[WT_IDENTITY_BYTES];
+    char identity[WT_IDENTITY_BYTES] = "";
     bool known = wt_cache_read_note(context, &note, identity);
     if (known && !*identity)
         return WT_FAIL(why, WT_NO_COMPILER, "%s lacks %s", tool->path, job->target_id);
-    if (known && take_cached(job, identity, binary))
+    if (take_cached(job, context->cache_folder, identity, binary))
         return WT_OK;
     if (!wt_tool_can_start(context, tool, why))
         return WT_NO_COMPILER;
@@ -146,11 +156,12 @@ static wt_status build_with(build *job, const wt_tool *tool, wt_binary *binary, 
         job->emitted = wt_emit(job->spec, job->plan);
         if (!job->emitted)
             return wt_fail_memory(why);
-        wt_log(context, WT_LOG_INFO, "compiling %s for %s (%s)", job->spec->name, job->target_id,
-               job->name);
+        wt_log(context, WT_LOG_INFO, "compiling %s for %s (%s): %s", job->spec->name,
+               job->target_id, job->name, job->miss);
     }
     const char *source = job->edited ? job->edited : job->emitted;
-    wt_outcome outcome = wt_compile(context, tool, job->target_id, source, binary, why);
+    wt_outcome outcome =
+        wt_compile(context, tool, job->target_id, source, job->edited != NULL, binary, why);
     if (!job->edited && outcome == WT_LACKS_TARGET)
         wt_cache_write_note(context, &note, "");
     if (outcome != WT_COMPILED)
@@ -164,6 +175,7 @@ static wt_status build_with(build *job, const wt_tool *tool, wt_binary *binary, 
         if (!known || strcmp(identity, binary->compiler) != 0)
             wt_cache_write_note(context, &note, binary->compiler);
         wt_cache_write(context, &job->key, job->spec->name, job->name, binary);
+        wt_cache_trim(context);
     }
     return WT_OK;
 }
@@ -193,7 +205,35 @@ static wt_status build_with_kind(build *job, wt_compiler kind, wt_binary *binary
     return WT_NO_COMPILER;
 }
 
+static wt_status refuse_to_compile(const build *job, wt_error *error) {
+    const wt_context *context = job->context;
+    if (job->edited)
+        return WT_FAIL(error, WT_NOT_CACHED, "edited source needs compiling, which is turned off");
+    char folders[1024] = "";
+    for (const char *const *layer = context->layers; *layer; layer++)
+        wt_append(folders, sizeof folders, ", ", "%s", *layer);
+    if (wt_cache_folder(context))
+        wt_append(folders, sizeof folders, ", ", "%s", context->cache_folder);
+    return WT_FAIL(error, WT_NOT_CACHED,
+                   "cannot load %s for %s (%s): %s, and compiling is turned off. Fill %s with "
+                   "`wavetile cache warm` from this build of wavetile (%s %.12s)",
+                   job->spec->name, job->target_id, job->name, job->miss,
+                   *folders ? folders : "a cache", WAVETILE_VERSION, wt_build_id);
+}
+
 static wt_status build_claimed(build *job, wt_binary *binary, wt_error *error) {
+    const wt_context *context = job->context;
+    bool has_cache = wt_cache_folder(context) || context->layers[0];
+    snprintf(job->miss, sizeof job->miss,
+             has_cache ? "it is not in the cache" : "there is no cache");
+    for (const char *const *layer = context->layers; *layer; layer++)
+        if (take_cached(job, *layer, NULL, binary))
+            return WT_OK;
+    if (context->never_compile)
+        return take_cached(job, context->cache_folder, NULL, binary)
+                   ? WT_OK
+                   : refuse_to_compile(job, error);
+
     wt_error why = {0};
     wt_status status = build_with_kind(job, WT_COMPILER_HIPRTC, binary, &why);
     if (status == WT_NO_COMPILER)
@@ -201,7 +241,8 @@ static wt_status build_claimed(build *job, wt_binary *binary, wt_error *error) {
     if (status != WT_NO_COMPILER)
         return status ? WT_FAIL(error, status, "%s", why.message) : WT_OK;
     // Nothing here could rebuild an entry, so any compiler's will do, unless one was asked for.
-    if (job->context->compiler == WT_COMPILER_AUTO && take_cached(job, NULL, binary))
+    if (context->compiler == WT_COMPILER_AUTO &&
+        take_cached(job, context->cache_folder, NULL, binary))
         return WT_OK;
     return WT_FAIL(error, WT_NO_COMPILER,
                    "no compiler for %s: %s. Install ROCm or clang-22 with lld-22, and leave "
@@ -241,6 +282,14 @@ wt_status wt_build(wt_context *context, const wt_spec *spec, const wt_plan *plan
     free(job.name);
     free(job.emitted);
     return status;
+}
+
+void wt_list_variants(wt_context *context, const wt_spec *spec, const wt_plan *plan,
+                      const char *target_id, void (*visit)(void *data, const wt_cache_item *item),
+                      void *data) {
+    build job = {.context = context, .spec = spec, .plan = plan, .name = ""};
+    if (set_target_id(&job, target_id, NULL) == WT_OK && make_key(&job))
+        wt_cache_list_family(context, &job.key, visit, data);
 }
 
 void wt_binary_free(wt_binary *binary) {

@@ -90,32 +90,33 @@ void wt_compiler_absent(const wt_context *context, wt_compiler kind, wt_error *w
         wt_error_set(why, WT_NO_COMPILER, "clang is not on the PATH");
 }
 
-// Ends a command that has room for WT_MAX_OPTIONS more words with the generator's options.
-static wt_output run_with_options(const char **command, const char *source) {
+// Adds words that end in NULL to a command that has room for them.
+static const char **extend(const char **command, const char *const *words) {
     const char **end = command;
     while (*end)
         end++;
-    for (int i = 0; i < WT_MAX_OPTIONS && wt_compiler_options[i]; i++)
-        end[i] = wt_compiler_options[i];
-    return wt_run_compiler(command, source);
+    while (*words)
+        *end++ = *words++;
+    return command;
 }
 
-static wt_output run_clang(const wt_tool *tool, const char *target_id, const char *source) {
+static wt_output run_clang(const wt_context *context, const wt_tool *tool, const char *target_id,
+                           const char *const *options, const char *source) {
     char target[320];
     snprintf(target, sizeof target, "--offload-arch=%s", target_id);
     const char *command[16 + WT_MAX_OPTIONS] = {
         tool->path,  "-xhip",     target, "--cuda-device-only",     "--no-gpu-bundle-output",
         "-nogpuinc", "-nogpulib", "-o-",  "-fno-crash-diagnostics", "-",
     };
-    return run_with_options(command, source);
+    return wt_run_compiler(extend(command, options), source, context->compile_seconds);
 }
 
 static wt_output run_hiprtc(wt_context *context, const wt_tool *tool, const char *target_id,
-                            const char *source) {
+                            const char *const *options, const char *source) {
     if (context->in_process)
-        return wt_hiprtc_compile(tool->path, target_id, wt_compiler_options, source);
+        return wt_hiprtc_compile(tool->path, target_id, options, source);
     const char *command[4 + WT_MAX_OPTIONS] = {wt_helper_path(context), tool->path, target_id};
-    return run_with_options(command, source);
+    return wt_run_compiler(extend(command, options), source, context->compile_seconds);
 }
 
 bool wt_tool_can_start(wt_context *context, const wt_tool *tool, wt_error *why) {
@@ -143,10 +144,12 @@ static void identify(const wt_tool *tool, wt_binary *binary) {
 }
 
 wt_outcome wt_compile(wt_context *context, const wt_tool *tool, const char *target_id,
-                      const char *source, wt_binary *binary, wt_error *why) {
+                      const char *source, bool line_tables, wt_binary *binary, wt_error *why) {
+    const char *options[WT_MAX_OPTIONS + 1] = {line_tables ? "-gline-tables-only" : NULL};
+    extend(options, wt_compiler_options);
     wt_output output = tool->kind == WT_COMPILER_HIPRTC
-                           ? run_hiprtc(context, tool, target_id, source)
-                           : run_clang(tool, target_id, source);
+                           ? run_hiprtc(context, tool, target_id, options, source)
+                           : run_clang(context, tool, target_id, options, source);
     if (output.outcome == WT_COMPILED &&
         !(wt_image_valid(output.code, output.code_bytes) && wt_image_suits(output.code, target_id)))
         wt_output_fail(&output, WT_REJECTED, "its output is not a code object for that target");
@@ -193,8 +196,8 @@ void wt_compiler_examine(wt_context *context, wt_compiler compiler, wt_compiler_
         return;
     for (int i = 0; i < WT_TARGET_COUNT; i++) {
         wt_binary binary = {0};
-        if (wt_compile(context, tool, wt_targets[i].name, source, &binary, &report->problem) !=
-            WT_COMPILED)
+        if (wt_compile(context, tool, wt_targets[i].name, source, false, &binary,
+                       &report->problem) != WT_COMPILED)
             continue;
         report->targets |= 1U << i;
         memcpy(report->identity, binary.compiler, sizeof report->identity);

@@ -35,6 +35,6 @@ bool wt_tool_can_start(wt_context *context, const wt_tool *tool, wt_error *why);
 
 // Runs a compiler that can start. Fills in the binary's code and compiler, or else says why not.
 wt_outcome wt_compile(wt_context *context, const wt_tool *tool, const char *target_id,
-                      const char *source, wt_binary *binary, wt_error *why);
+                      const char *source, bool line_tables, wt_binary *binary, wt_error *why);
 
 #endif

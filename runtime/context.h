@@ -11,12 +11,17 @@
 #include "runtime/compiler.h"
 #include "runtime/hip.h"
 
+enum { WT_MAX_LAYERS = 16 };
+
 struct wt_context {
     // These never change. A path that nobody gave is empty.
     char cache_folder[PATH_MAX], hip_library[PATH_MAX], hiprtc_library[PATH_MAX];
     char clang[PATH_MAX], helper[PATH_MAX], tuning_file[PATH_MAX];
+    char layer_text[PATH_MAX];
+    const char *layers[WT_MAX_LAYERS + 1]; // they point into the text, and end in NULL
+    uint64_t cache_limit, compile_seconds;
     wt_compiler compiler;
-    bool in_process;
+    bool in_process, never_compile;
     wt_log_function log;
     void *log_data;
     pthread_mutex_t log_lock;

@@ -18,7 +18,8 @@ typedef struct {
 } wt_binary;
 
 // Compiles a plan through the cache. `target_id` may add features to the plan's target, as in
-// "gfx90a:xnack-", or be NULL. `source` replaces the emitter's and is never cached; it may be NULL.
+// "gfx90a:xnack-", or be NULL. `source` may be NULL. It replaces the emitter's, is compiled with
+// line tables, and is never cached.
 wt_status wt_build(wt_context *context, const wt_spec *spec, const wt_plan *plan,
                    const char *target_id, const char *source, wt_binary *binary, wt_error *error);
 void wt_binary_free(wt_binary *binary);
@@ -38,7 +39,7 @@ const char *wt_cache_folder(const wt_context *context);
 
 typedef struct {
     const char *path, *target;
-    int64_t bytes, modified; // seconds since 1970
+    int64_t bytes, modified; // when it was last used, in seconds since 1970
     bool damaged;            // or of another format; the fields below are then empty
     const char *kernel, *variant, *compiler;
 } wt_cache_item;

@@ -6,6 +6,7 @@ libwavetile = both_libraries(
   files(
     'build.c',
     'cache.c',
+    'cache_folder.c',
     'compiler.c',
     'context.c',
     'error.c',
@@ -16,6 +17,7 @@ libwavetile = both_libraries(
     'parallel.c',
     'prepare.c',
     'process.c',
+    'substitute.c',
     'tuning.c',
   ),
   include_directories: root_include,

@@ -8,36 +8,21 @@
 #include "runtime/image.h"
 #include "runtime/kernel.h"
 
-typedef struct {
-    int count;
-    wt_plan plans[WT_MAX_VARIANTS];
-} plan_list;
-
-static wt_status make_plans(const wt_kernel *kernel, const wt_request *request, plan_list *list,
+static wt_status make_plans(const wt_kernel *kernel, const wt_request *request, wt_plan_list *list,
                             wt_error *error) {
     wt_diagnostic diagnostic;
     list->count = wt_plan_variants(request, list->plans, &diagnostic);
     return list->count > 0 ? WT_OK : wt_kernel_refuse(kernel, &diagnostic, error);
 }
 
-static bool is_listed(const plan_list *list, const wt_plan *plan) {
-    wt_schedule wanted = wt_plan_schedule(plan);
-    for (int i = 0; i < list->count; i++) {
-        wt_schedule listed = wt_plan_schedule(&list->plans[i]);
-        if (memcmp(listed.value, wanted.value, sizeof wanted.value) == 0)
-            return true;
-    }
-    return false;
-}
-
 // Fills the list with the tuned plans from `*next` on that lie within the hints. Those for fewer
 // CUs count too, since a problem may limit them. Returns whether the list holds any plan.
 static bool add_tuned_plans(const wt_tuned_plans *tuned, int *next, const wt_request *request,
-                            plan_list *list) {
+                            wt_plan_list *list) {
     for (; *next < tuned->count && list->count < WT_MAX_VARIANTS; ++*next) {
         const wt_tuned_plan *each = &tuned->plans[*next];
         if (each->cus <= request->cus && wt_request_covers(request, each->sizes) &&
-            !is_listed(list, &each->plan))
+            !wt_plan_is_listed(list, &each->plan))
             list->plans[list->count++] = each->plan;
     }
     return list->count > 0;
@@ -78,7 +63,7 @@ static wt_variant *find_variant(wt_variant *list, const wt_variant *wanted, cons
 
 // Gives a variant per plan, and builds those that the kernel lacks. They are built for the plain
 // processor, unless there is an `exact_id`.
-static wt_status obtain_variants(wt_kernel *kernel, const plan_list *list, const char *exact_id,
+static wt_status obtain_variants(wt_kernel *kernel, const wt_plan_list *list, const char *exact_id,
                                  const wt_variant *variants[WT_MAX_VARIANTS], wt_error *error) {
     wt_variant *fresh[WT_MAX_VARIANTS];
     wt_job jobs[WT_MAX_VARIANTS];
@@ -218,14 +203,25 @@ static wt_status obtain_gpu(wt_kernel *kernel, int device, wt_gpu **result, wt_e
     return WT_OK;
 }
 
-static wt_status prepare_plans(wt_kernel *kernel, wt_gpu *gpu, const plan_list *list,
+static wt_status prepare_plans(wt_kernel *kernel, wt_gpu *gpu, const wt_plan_list *list,
                                const char *exact_id, wt_error *error) {
     const wt_variant *variants[WT_MAX_VARIANTS];
-    wt_status status = obtain_variants(kernel, list, exact_id, variants, error);
-    return status ? status : load_variants(gpu, variants, list->count, error);
+    wt_plan_list cached = {0};
+    wt_error why;
+    wt_status status = obtain_variants(kernel, list, exact_id, variants, &why);
+    if (status == WT_NOT_CACHED)
+        wt_find_substitutes(kernel->context, &kernel->spec, exact_id, list, &cached);
+    if (cached.count > 0) {
+        wt_log(kernel->context, WT_LOG_WARNING,
+               "%s. Until then other cached variants serve, and may be slower", why.message);
+        list = &cached;
+        status = obtain_variants(kernel, list, exact_id, variants, &why);
+    }
+    return status ? WT_FAIL(error, status, "%s", why.message)
+                  : load_variants(gpu, variants, list->count, error);
 }
 
-static wt_status prepare_list(wt_kernel *kernel, wt_gpu *gpu, const plan_list *list,
+static wt_status prepare_list(wt_kernel *kernel, wt_gpu *gpu, const wt_plan_list *list,
                               wt_error *error) {
     // Code for the plain processor suits any features, but some releases reportedly refuse it.
     wt_error first;
@@ -244,7 +240,7 @@ static wt_status prepare(wt_kernel *kernel, int device, const wt_hint *hint, wt_
     if (status)
         return status;
     wt_request request = {&kernel->spec, gpu->target, gpu->device.cus, *hint};
-    plan_list list;
+    wt_plan_list list;
     status = make_plans(kernel, &request, &list, error);
     for (int next = 0; !status && add_tuned_plans(&gpu->tuned, &next, &request, &list);
          list.count = 0)
@@ -275,7 +271,7 @@ wt_status wt_precompile(wt_kernel *kernel, const char *target, int cus, const ch
         return wt_kernel_refuse(kernel, &diagnostic, error);
     wt_request request = {
         .spec = &kernel->spec, .target = found, .cus = cus ? cus : found->default_cus};
-    plan_list list;
+    wt_plan_list list;
     wt_tuned_plans tuned;
     wt_status status = wt_read_hints(hints, &request.hint, error);
     if (!status)

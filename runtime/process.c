@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "runtime/files.h"
@@ -51,15 +54,40 @@ static int start(const char *const *command, const int streams[STREAM_COUNT], pi
     return failure;
 }
 
-static wt_output finish(pid_t child, const int streams[STREAM_COUNT]) {
-    // A host that ignores SIGCHLD or reaps every child takes the status, but the wait still lasts
-    // until the child has ended. What the child wrote then decides alone.
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+// Returns false if the child had to be killed. A host that ignores SIGCHLD or reaps every child
+// takes the status, but the wait still lasts until the child has ended.
+static bool wait_for(pid_t child, uint64_t seconds, int *status) {
+    // The compiler's own children inherit this, so none spins for ever, even if the host dies.
+    rlim_t cpu_seconds = seconds < UINT32_MAX ? 2 * seconds : RLIM_INFINITY;
+    prlimit(child, RLIMIT_CPU, &(struct rlimit){cpu_seconds, cpu_seconds}, NULL);
+
+    // Counting pauses, unlike a clock, leaves out the time for which a job was suspended.
+    enum { PAUSES_PER_SECOND = 200 };
+    for (uint64_t pauses = 0; pauses / PAUSES_PER_SECOND < seconds; pauses++) {
+        if (waitpid(child, status, WNOHANG) != 0)
+            return true;
+        struct timespec rest = {.tv_nsec = 1000000000 / PAUSES_PER_SECOND};
+        TEMP_FAILURE_RETRY(nanosleep(&rest, &rest));
+    }
+    if (waitpid(child, status, WNOHANG) != 0)
+        return true;
+    kill(child, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(child, status, 0));
+    return false;
+}
+
+static wt_output finish(pid_t child, uint64_t seconds, const int streams[STREAM_COUNT]) {
+    int status = 0; // if the host takes it, what the child wrote decides alone
+    bool in_time = wait_for(child, seconds, &status);
 
     wt_output output = {.outcome = WT_REJECTED, .log = wt_read_all(streams[STDERR_FILENO], NULL)};
     output.code = wt_read_all(streams[STDOUT_FILENO], &output.code_bytes);
-    if (WIFSIGNALED(status))
+    if (!in_time)
+        wt_output_fail(&output, WT_REJECTED,
+                       "the compiler was stopped after %" PRIu64
+                       " s; WAVETILE_COMPILE_SECONDS allows it more",
+                       seconds);
+    else if (WIFSIGNALED(status))
         wt_output_fail(&output, WT_REJECTED, "the compiler crashed (%s)",
                        strsignal(WTERMSIG(status)));
     else if (status == 0 && output.code_bytes > 0)
@@ -74,7 +102,7 @@ static wt_output finish(pid_t child, const int streams[STREAM_COUNT]) {
     return output;
 }
 
-wt_output wt_run_compiler(const char *const *command, const char *source) {
+wt_output wt_run_compiler(const char *const *command, const char *source, uint64_t seconds) {
     int streams[STREAM_COUNT], opened = 0;
     while (opened < STREAM_COUNT && (streams[opened] = open_stream()) >= 0)
         opened++;
@@ -86,7 +114,7 @@ wt_output wt_run_compiler(const char *const *command, const char *source) {
 
     wt_output output = {0};
     if (ready && !failure)
-        output = finish(child, streams);
+        output = finish(child, seconds, streams);
     else
         wt_output_fail(&output, WT_UNUSABLE, "cannot run %s: %s", command[0], strerror(failure));
     while (opened > 0)

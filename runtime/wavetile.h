@@ -32,6 +32,7 @@ typedef enum {
     WT_COMPILE_FAILED = 5, // the compiler gave an error or crashed
     WT_DEVICE_FAILED = 6,  // a HIP call failed
     WT_SYSTEM_FAILED = 7,  // memory, files or processes
+    WT_NOT_CACHED = 8,     // the cache lacks the kernel, and WT_NEVER_COMPILE is on
 } wt_status;
 
 typedef struct {
@@ -54,8 +55,9 @@ typedef enum {
 
 enum {
     WT_COMPILE_IN_PROCESS = 1, // run hiprtc without the helper; it can then end the process
-    WT_NO_CACHE = 2,           // neither read nor write the cache
+    WT_NO_CACHE = 2,           // neither read nor write the cache or its layers
     WT_NO_TUNING = 4,          // read no tuning file, whatever the environment names
+    WT_NEVER_COMPILE = 8,      // take code from the cache alone; or WAVETILE_NEVER_COMPILE=1
 };
 
 // A field left zero takes the environment variable beside it, if set, or else its default.
@@ -70,7 +72,10 @@ typedef struct {
     uint32_t flags;
     wt_log_function log;
     void *log_data;
-    const char *tuning_file; // WAVETILE_TUNING: what `wavetile tune` wrote
+    const char *tuning_file;  // WAVETILE_TUNING: what `wavetile tune` wrote
+    const char *cache_layers; // WAVETILE_CACHE_LAYERS: caches that are only read, as "/a:/b"
+    uint64_t cache_limit;     // WAVETILE_CACHE_LIMIT: the most bytes to keep in cache_folder
+    uint64_t compile_seconds; // WAVETILE_COMPILE_SECONDS: when a compiler's process is killed
 } wt_options;
 
 typedef struct wt_context wt_context;
@@ -116,7 +121,7 @@ WT_API const char *wt_slot_name(const wt_kernel *kernel, wt_slot_kind kind, int 
 WT_API wt_status wt_prepare(wt_kernel *kernel, int device, const char *hints, wt_error *error);
 
 // Caches what wt_prepare would compile for a GPU such as "gfx942" with `cus` compute units (0: the
-// target's default). It needs no GPU.
+// target's default). It needs no GPU. With WT_NEVER_COMPILE it checks that all of that is cached.
 WT_API wt_status wt_precompile(wt_kernel *kernel, const char *target, int cus, const char *hints,
                                wt_error *error);
 

@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     wt_key key = {.target = &wt_targets[WT_GFX942]};
     static wt_binary binary;
-    bool hit = wt_cache_read(context, &key, &binary), listed = !hit;
+    bool hit = wt_cache_read(wt_cache_folder(context), &key, &binary) == WT_FOUND, listed = !hit;
     if (hit)
         use_code(binary.code, binary.code_bytes);
     wt_binary_free(&binary);

@@ -10,12 +10,14 @@ runtime_test_env.set('WAVETILE_TEST_CC', ' '.join(cc.cmd_array() + sanitizers))
 
 # Each test, and the functions of libc that it stands in for.
 foreach name, wrapped : {
+  'abi': [],
   'api': [],
   'cache': ['write', 'rename'],
   'compiler': [],
   'devices': [],
   'interpreter': [],
   'launch': ['malloc', 'calloc', 'realloc', 'open_memstream', 'pthread_mutex_lock'],
+  'production': [],
   'programs': [],
   'select': [],
   'serving': [],
@@ -29,7 +31,7 @@ foreach name, wrapped : {
   test(
     'runtime-' + name,
     executable('test-' + name, 'test_' + name + '.c', dependencies: rig_dep, link_args: link_args),
-    depends: [compile_helper, libwavetile, sim_library],
+    depends: [compile_helper, libwavetile, sim_library, wavetile_program],
     env: runtime_test_env,
     suite: 'runtime',
     timeout: 90,

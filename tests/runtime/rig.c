@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "gen/text.h"
 #include "runtime/context.h"
 
 wt_error last_error;
@@ -30,9 +31,9 @@ const char gemm_spec[] = "kernel scaled\n"
 static void keep_log(void *data, wt_log_level level, const char *message) {
     rig *self = data;
     self->compiles += strncmp(message, "compiling ", strlen("compiling ")) == 0;
-    size_t used = strlen(self->warnings);
-    if (level == WT_LOG_WARNING)
-        snprintf(self->warnings + used, sizeof self->warnings - used, "%s\n", message);
+    if (level != WT_LOG_DEBUG)
+        wt_append(level == WT_LOG_INFO ? self->news : self->warnings, sizeof self->news, "", "%s\n",
+                  message);
 }
 
 void rig_open(rig *self, wt_options options, const char *more_spec) {

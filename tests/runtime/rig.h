@@ -22,8 +22,8 @@ extern const char gemm_spec[];
 typedef struct {
     wt_context *context;
     wt_kernel *kernel;
-    int compiles;        // that were begun
-    char warnings[4096]; // all of them, a line each
+    int compiles;                    // that were begun
+    char news[4096], warnings[4096]; // the log's info and warnings, a line each
 } rig;
 
 // Without a folder in the options, all rigs of a process share one cache. Without a library they

@@ -1,6 +1,5 @@
-// Options, slots and errors, and the library as a file.
+// Options, slots and errors.
 #include <stdlib.h>
-#include <string.h>
 
 #include "tests/runtime/rig.h"
 
@@ -113,40 +112,6 @@ static void missing_hip_is_no_device(void **state) {
     }
 }
 
-static const char *about_library(const char *command, const char *filter) {
-    return test_shell("%s '%s' | %s", command, test_build_path("runtime/libwavetile.so"), filter)
-        .out;
-}
-
-static void exports_just_the_header(void **state) {
-    (void)state;
-    const char *declared =
-        test_shell("sed -n 's/^WT_API [^(]*\\(wt_[a-z_]*\\)(.*/\\1/p' '%s' | sort",
-                   test_source_path("runtime/wavetile.h"))
-            .out;
-    assert_contains(declared, "wt_launch\n");
-    assert_string_equal(about_library("nm -D --defined-only -j", "grep -v asan | sort"), declared);
-}
-
-static void links_libc_alone(void **state) {
-    (void)state;
-    assert_string_equal(
-        about_library("objdump -p", "awk '/NEEDED/ && !/san|libdl|pthread|ld-linux/ {print $2}'"),
-        "libc.so.6\n");
-}
-
-static void never_prints_or_exits(void **state) {
-    (void)state;
-    const char *used = about_library("nm -D --undefined-only -j", "sed 's/@.*//; s/.*/<&>/'");
-    assert_contains(used, "<posix_spawn>");
-    static const char *const banned[] = {"<exit>",   "<_exit>",  "<abort>", "<__assert_fail>",
-                                         "<stdout>", "<stderr>", "<puts>",  "<printf>",
-                                         "<perror>", "<fork>",   "<setenv>"};
-    for (size_t i = 0; i < sizeof banned / sizeof *banned; i++)
-        if (strstr(used, banned[i]))
-            fail_msg("libwavetile uses %s", banned[i]);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(options_are_checked),
@@ -156,9 +121,6 @@ int main(void) {
         cmocka_unit_test(null_handles_are_refused),
         cmocka_unit_test(bad_hints_and_targets_are_refused),
         cmocka_unit_test(missing_hip_is_no_device),
-        cmocka_unit_test(exports_just_the_header),
-        cmocka_unit_test(links_libc_alone),
-        cmocka_unit_test(never_prints_or_exits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

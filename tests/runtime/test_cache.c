@@ -14,7 +14,7 @@
 #include "tests/runtime/rig.h"
 
 // The linker sends the library's calls of write and rename here.
-static bool disk_is_full, published_files_vanish;
+static bool disk_is_full, writing_kills, published_files_vanish;
 ssize_t real_write(int file, const void *bytes, size_t size) __asm__("__real_write");
 extern ssize_t faulty_write(int file, const void *bytes, size_t size) __asm__("__wrap_write");
 int real_rename(const char *from, const char *to) __asm__("__real_rename");
@@ -22,10 +22,13 @@ extern int faulty_rename(const char *from, const char *to) __asm__("__wrap_renam
 
 ssize_t faulty_write(int file, const void *bytes, size_t size) {
     struct stat info;
-    if (!disk_is_full || fstat(file, &info) != 0 || info.st_nlink == 0) // in memory
+    if (!(disk_is_full || writing_kills) || fstat(file, &info) != 0 ||
+        info.st_nlink == 0) // in memory
         return real_write(file, bytes, size);
     if (info.st_size == 0)
         return real_write(file, bytes, size / 2);
+    if (writing_kills)
+        raise(SIGKILL);
     errno = ENOSPC;
     return -1;
 }
@@ -149,6 +152,7 @@ static void a_damaged_entry_is_a_miss(void **state) {
         assert_int_equal(list(folder).damaged, 1);
     }
     assert_false(hits(folder));
+    assert_contains(latest.news, "/damaged is damaged");
     assert_true(hits(folder));
 
     assert_true(unlink(path) == 0 && mkfifo(path, 0666) == 0); // a plain open would wait for ever
@@ -159,14 +163,14 @@ static void a_newer_launch_record_is_a_miss(void **state) {
     (void)state;
     rig self;
     wt_binary binary = expected[0], found;
-    wt_key key = wt_key_make(&wt_targets[WT_GFX942], "any", 3);
+    wt_key key = wt_key_make(&wt_targets[WT_GFX942], "any", 1, 3);
     rig_open(&self, (wt_options){.cache_folder = test_scratch_path("newer")}, NULL);
     wt_cache_write(self.context, &key, "scaled", "", &binary);
-    assert_true(wt_cache_read(self.context, &key, &found));
+    assert_int_equal(wt_cache_read(wt_cache_folder(self.context), &key, &found), WT_FOUND);
     wt_binary_free(&found);
     binary.record.version++;
     wt_cache_write(self.context, &key, "scaled", "", &binary);
-    assert_false(wt_cache_read(self.context, &key, &found));
+    assert_int_equal(wt_cache_read(wt_cache_folder(self.context), &key, &found), WT_DAMAGED);
     rig_close(&self);
 }
 
@@ -188,6 +192,7 @@ static void a_compiler_that_changed_is_asked_again(void **state) {
     assert_true(hits_with(options, NULL, 0, false));
     rig_script("clang", "exec clang-22 \"$@\" # a later release");
     assert_false(hits_with(options, NULL, 0, false));
+    assert_contains(latest.news, "the compiler is new or has changed");
 }
 
 static void a_machine_with_no_compiler_hits(void **state) {
@@ -263,6 +268,7 @@ static void lose_home(int unused) {
     unsetenv("HOME");
     assert_string_equal(folder_from_environment(), "none");
     assert_false(hits_with((wt_options){.cache_folder = ""}, NULL, 0, false));
+    assert_contains(latest.news, "there is no cache");
 }
 
 static void compiles_with_no_home(void **state) {
@@ -270,16 +276,26 @@ static void compiles_with_no_home(void **state) {
     assert_int_equal(finish(start(lose_home, 0)), 0);
 }
 
-static void use_read_only(int unused) {
-    (void)unused;
-    // Permissions bind root only once it has given up its capabilities.
+// Permissions bind root only once it has given up its capabilities.
+static void obey_permissions(void) {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
     assert_int_equal(syscall(SYS_capset, &header, none), 0);
+}
+
+static void use_read_only(int unused) {
+    (void)unused;
+    obey_permissions();
     wt_options options = {.cache_folder = test_scratch_path("read-only")};
     assert_true(hits_with(options, NULL, 0, true));
     assert_false(hits_with(options, NULL, 1, true));
     assert_contains(latest.warnings, "Permission denied");
+
+    // A home in which the cache's folder cannot even be made.
+    setenv("HOME", options.cache_folder, 1);
+    assert_false(unsetenv("WAVETILE_CACHE_DIR") || unsetenv("XDG_CACHE_HOME"));
+    assert_false(hits_with((wt_options){.cache_folder = ""}, NULL, 0, false));
+    assert_contains(latest.warnings, "read-only/.cache/wavetile (Permission denied)");
 }
 
 static void a_read_only_cache_hits_and_compiles(void **state) {
@@ -310,12 +326,16 @@ static void a_builder_never_reads_back(void **state) {
     assert_false(hit);
 }
 
+// Options whose compiler kills this process.
+static wt_options deadly(const char *folder) {
+    const char *killer =
+        rig_script(test_format("killer-%d", getpid()), test_format("kill -KILL %d", getpid()));
+    return (wt_options){.cache_folder = folder, .helper = killer, .clang = killer};
+}
+
 static void be_killed_mid_compile(int unused) {
     (void)unused;
-    const char *killer = rig_script("killer", test_format("kill -KILL %d", getpid()));
-    wt_options options = {
-        .cache_folder = test_scratch_path("killed"), .helper = killer, .clang = killer};
-    hits_with(options, NULL, 0, true);
+    hits_with(deadly(test_scratch_path("killed")), NULL, 0, true);
 }
 
 static void a_dead_builder_blocks_nobody(void **state) {
@@ -326,21 +346,77 @@ static void a_dead_builder_blocks_nobody(void **state) {
     assert_true(hits(test_scratch_path("killed")));
 }
 
+// Of a crowd, the first two die while compiling and the next two while writing, if it comes to
+// that.
+enum { CROWD = 16, DIE_COMPILING = 2, VICTIMS = 4 };
+static const char *crowds_folder;
+
 static void join_the_crowd(int number) {
-    wt_options options = {.cache_folder = test_scratch_path("crowded")};
-    hits_with(options, NULL, number % 2, true);
-    assert_true(hits_with(options, NULL, number % 2, true)); // while others replace the entry
+    obey_permissions();
+    if (!*crowds_folder)
+        assert_false(unsetenv("WAVETILE_CACHE_DIR") || unsetenv("XDG_CACHE_HOME") ||
+                     unsetenv("HOME"));
+    writing_kills = number >= DIE_COMPILING && number < VICTIMS;
+    wt_options options = number < DIE_COMPILING ? deadly(crowds_folder)
+                                                : (wt_options){.cache_folder = crowds_folder};
+    rig self;
+    wt_plan plan;
+    wt_binary binary;
+    gemm job;
+    rig_open(&self, options, NULL);
+    assert_ok(rig_build(&self, "gfx942", sizes[number % 2], NULL, &plan, &binary));
+    // Without a home another compiler may be found.
+    assert_true(!*crowds_folder || is_expected(&binary, number % 2));
+    assert_ok(wt_prepare_binary(self.kernel, 0, &plan, &binary, &last_error));
+    gemm_make(&job, &self, 9, 17, 40);
+    assert_ok(gemm_run(&job, self.kernel, 0, &last_error));
+    assert_true(gemm_is_right(&job));
+    if (strstr(crowds_folder, "/crowded"))
+        assert_true(hits_with(options, NULL, number % 2, true)); // while others replace the entry
+}
+
+static void run_crowd(const char *folder) {
+    crowds_folder = folder;
+    pid_t children[CROWD];
+    int killed = 0;
+    for (int i = 0; i < CROWD; i++)
+        children[i] = start(join_the_crowd, i);
+    for (int i = 0; i < CROWD; i++) {
+        int status = finish(children[i]);
+        bool was_killed = i < VICTIMS && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+        assert_true(was_killed || status == 0);
+        killed += was_killed;
+    }
+    print_message("%d of %d were killed\n", killed, CROWD);
+    assert_true(killed > 0);
 }
 
 static void sixteen_processes_share_an_empty_cache(void **state) {
     (void)state;
-    pid_t children[16];
-    for (int i = 0; i < 16; i++)
-        children[i] = start(join_the_crowd, i);
-    for (int i = 0; i < 16; i++)
-        assert_int_equal(finish(children[i]), 0);
+    run_crowd(test_scratch_path("crowded"));
     listing all = list(test_scratch_path("crowded"));
     assert_true(all.sound == 2 && all.damaged == 0);
+}
+
+static void sixteen_processes_survive_a_cache_that_fails(void **state) {
+    (void)state;
+    if (!test_long())
+        test_skip("takes 60 compiles; set WAVETILE_TEST_LONG=1");
+    disk_is_full = true;
+    run_crowd(test_scratch_path("crowd-on-a-full-disk"));
+    disk_is_full = false;
+
+    const char *folder = filled("crowd-read-only");
+    assert_int_equal(test_shell("chmod -R a-w '%s'", folder).status, 0);
+    run_crowd(folder);
+    assert_int_equal(test_shell("chmod -R u+w '%s'", folder).status, 0);
+    assert_int_equal(list(folder).sound, 1);
+
+    run_crowd("");
+
+    setenv("WAVETILE_CACHE_LIMIT", "1", 1); // each writer evicts all that it sees
+    run_crowd(test_scratch_path("crowd-evicting"));
+    unsetenv("WAVETILE_CACHE_LIMIT");
 }
 
 static void *precompile_own_kernel(void *context) {
@@ -384,6 +460,7 @@ int main(void) {
         cmocka_unit_test(a_builder_never_reads_back),
         cmocka_unit_test(a_dead_builder_blocks_nobody),
         cmocka_unit_test(sixteen_processes_share_an_empty_cache),
+        cmocka_unit_test(sixteen_processes_survive_a_cache_that_fails),
         cmocka_unit_test(threads_compile_a_variant_once),
     };
     return cmocka_run_group_tests(tests, build_expected, NULL);

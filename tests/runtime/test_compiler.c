@@ -148,6 +148,13 @@ static void a_crash_is_an_error(void **state) {
     }
 }
 
+static void a_compiler_that_hangs_is_stopped(void **state) {
+    (void)state;
+    wt_options options = with_clang("exec sleep 1000");
+    options.compile_seconds = 1;
+    assert_fails(try_compile(options, NULL), WT_COMPILE_FAILED, "stopped after 1 s");
+}
+
 static void a_real_crash_of_hiprtc_is_an_error(void **state) {
     (void)state;
     test_need("WAVETILE_TEST_HIPRTC");
@@ -209,6 +216,7 @@ int main(void) {
         cmocka_unit_test(the_helper_is_the_named_one_or_on_the_path),
         cmocka_unit_test(an_error_comes_with_the_log),
         cmocka_unit_test(a_crash_is_an_error),
+        cmocka_unit_test(a_compiler_that_hangs_is_stopped),
         cmocka_unit_test(a_real_crash_of_hiprtc_is_an_error),
         cmocka_unit_test(works_in_a_daemon),
         cmocka_unit_test(a_cut_image_is_invalid),

@@ -42,6 +42,17 @@ static void the_manuals_example_runs(void **state) {
     }
 }
 
+static void the_manuals_warmed_cache_serves(void **state) {
+    (void)state;
+    const char *page = test_read_file(test_source_path("docs/api.md"), NULL),
+               *commands = strstr(page, "WAVETILE_CACHE_DIR=kernels");
+    assert_non_null(commands);
+    run(test_format("set -e; mkdir server; cd server; ln -s '%s' .; PATH='%s':$PATH\n"
+                    "export WAVETILE_CACHE_DIR=empty\n%.*s",
+                    test_source_path("docs"), test_build_path("tools"), (int)strcspn(commands, "`"),
+                    commands));
+}
+
 static const char *real_hip(void) {
     const char *hiprtc = test_need("WAVETILE_TEST_HIPRTC");
     return test_format("%.*s/libamdhip64.so", (int)(strrchr(hiprtc, '/') - hiprtc), hiprtc);
@@ -118,6 +129,7 @@ static void two_outputs_of_gen_share_a_program(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_manuals_example_runs),
+        cmocka_unit_test(the_manuals_warmed_cache_serves),
         cmocka_unit_test(the_real_hip_without_a_gpu_is_no_device),
         cmocka_unit_test(the_header_is_c99_and_cpp),
         cmocka_unit_test(two_outputs_of_gen_share_a_program),

@@ -1,8 +1,10 @@
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 #include <time.h>
 
 #include "gen/arithmetic.h"
+#include "tools/cli/cache_warm.h"
 #include "tools/cli/report.h"
 
 static int show_path(const wt_context *context, json_t *result) {
@@ -90,10 +92,20 @@ static int cache(const cli_arguments *arguments) {
     } actions[] = {{"path", show_path}, {"list", list_entries}, {"clear", clear_entries}};
 
     if (arguments->operand_count == 0)
-        return CLI_REFUSE("cache needs an action: path, list or clear");
+        return CLI_REFUSE("cache needs an action: path, list, clear or warm");
+    const char *name = arguments->operands[0];
+    if (strcmp(name, "warm") == 0)
+        return cli_warm_cache(arguments);
     for (int i = 0; i < WT_COUNT_OF(actions); i++) {
-        if (strcmp(actions[i].name, arguments->operands[0]) != 0)
+        if (strcmp(actions[i].name, name) != 0)
             continue;
+        if (arguments->operand_count > 1)
+            return CLI_REFUSE("'%s' is one argument too many; cache %s acts on the whole cache",
+                              arguments->operands[1], name);
+        for (const cli_option *option = cli_cache.options; option->name; option++)
+            if (cli_value(arguments, option->name))
+                return CLI_REFUSE("--%s is for warm; cache %s acts on the whole cache",
+                                  option->name, name);
         wt_context *context = NULL;
         int status = cli_open_context(&context);
         if (status == CLI_OK)
@@ -101,17 +113,28 @@ static int cache(const cli_arguments *arguments) {
         wt_context_destroy(context);
         return status;
     }
-    return CLI_REFUSE("cache has no action '%s'; use path, list or clear", arguments->operands[0]);
+    return CLI_REFUSE("cache has no action '%s'; use path, list, clear or warm", name);
 }
 
 const cli_command cli_cache = {
     .name = "cache",
-    .summary = "show or clear the cache of compiled kernels",
-    .usage = "path|list|clear",
+    .summary = "fill, show or clear the cache of compiled kernels",
+    .usage = "path | list | clear | warm SPEC... --arch TARGETS",
     .description = "path prints the folder: $WAVETILE_CACHE_DIR, else $XDG_CACHE_HOME/wavetile,\n"
                    "else ~/.cache/wavetile. list shows its entries. clear removes the files that\n"
-                   "wavetile wrote there, and no others.",
-    .example = "wavetile cache list",
-    .max_operands = 1,
+                   "wavetile wrote there, and no others. warm compiles what wt_prepare would for\n"
+                   "each kernel of the files, and needs no GPU.",
+    .example = "wavetile cache warm docs/examples/dense.wt --arch gfx942 --size m=16\n"
+               "wavetile cache list",
+    .max_operands = INT_MAX,
+    .options =
+        (const cli_option[]){
+            {"arch", 0, "TARGETS", "to warm, such as gfx90a,gfx942"},
+            {"cus", 0, "N", "compute units, if not the usual number"},
+            {"kernel", 0, "NAME", "warm this kernel alone"},
+            {"size", 0, "SIZES", "the hints of one wt_prepare; may be repeated"},
+            {"tuning", 0, "FILE", "add the plans of a file that tune wrote"},
+            {0},
+        },
     .run = cache,
 };

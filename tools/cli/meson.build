@@ -4,6 +4,7 @@ cli_sources = selftest_cases + files(
   'bench.c',
   'bench_launch.c',
   'cache.c',
+  'cache_warm.c',
   'compile.c',
   'describe.c',
   'doctor.c',

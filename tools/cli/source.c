@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gen/text.h"
 #include "tools/cli/files.h"
 #include "tools/cli/report.h"
 
@@ -37,6 +38,22 @@ static void compare_heading(const wt_spec *spec, const char *path, const char *t
     free(heading);
 }
 
+// Makes the compiler's errors and the simulator's reports name the user's file.
+static int name_lines(const char *path, char **text) {
+    char *named = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&named, &length);
+    if (!out)
+        return CLI_FAIL("out of memory");
+    fputs("#line 1 \"", out);
+    for (const char *letter = path; *letter; letter++)
+        fprintf(out, "\\%03o", (unsigned char)*letter);
+    fprintf(out, "\"\n%s", *text + (strncmp(*text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0));
+    free(*text);
+    *text = wt_close_text(out, &named);
+    return *text ? CLI_OK : CLI_FAIL("out of memory");
+}
+
 int cli_read_source(const cli_arguments *arguments, const char *path, cli_source *source) {
     *source = (cli_source){0};
     size_t length = 0, limit = (size_t)MAX_SOURCE_MEBIBYTES << 20;
@@ -55,5 +72,5 @@ int cli_read_source(const cli_arguments *arguments, const char *path, cli_source
                           spec->name);
     compare_heading(spec, path, source->text);
     source->target = target_in_heading(source->text);
-    return CLI_OK;
+    return name_lines(strcmp(path, "-") == 0 ? CLI_STDIN_NAME : path, &source->text);
 }

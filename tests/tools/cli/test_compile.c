@@ -83,6 +83,32 @@ static void the_cache_is_filled_listed_and_cleared(void **state) {
     assert_string_equal(succeeds("find own -type f").out, "own/gfx942/notes.txt\n");
 }
 
+static void a_warmed_cache_runs_with_no_compiler(void **state) {
+    (void)state;
+#define WARM "wavetile cache warm two.wt - --arch gfx942,GFX90A --size m=8,n=8,k=8 <one.wt "
+#define SERVE                                                                                      \
+    NO_COMPILER "WAVETILE_CACHE_DIR=none WAVETILE_CACHE_LAYERS=moved WAVETILE_NEVER_COMPILE=1 "
+#define STATEMENTS "in a f32[m,k]; in b f32[n,k]; out d f32[m,n] = dot(a, b)"
+    succeeds("echo '" STATEMENTS "' >one.wt && printf '\\357\\273\\277KERNEL x\\r\\n" STATEMENTS
+             "\\r\\n\\r\\n# kernel no\\r\\nkernel y; " STATEMENTS "' >two.wt");
+    test_result result = succeeds("WAVETILE_CACHE_DIR=warm " WARM "--json");
+    assert_contains(result.err, "compiling y for gfx90a");
+    assert_int_equal(integer_at(json_of(result), "kernels"), 3);
+    assert_int_equal(integer_at(json_of(result), "compiled"), 6);
+    assert_contains(succeeds("mv warm moved && " SERVE WARM).out, "0 variants were compiled");
+    succeeds(SERVE "wavetile run two.wt --kernel y --device sim --size m=8,n=8,k=8");
+    fails("compiling is turned off", SERVE WARM "--arch gfx950");
+
+    fails("raise WAVETILE_CACHE_LIMIT",
+          "WAVETILE_CACHE_DIR=tiny WAVETILE_CACHE_LIMIT=1K wavetile cache warm one.wt --arch "
+          "gfx942 --size m=8,n=8,k=8");
+    is_refused("needs targets", "wavetile cache warm one.wt");
+    is_refused("gfx1100", "wavetile cache warm one.wt --arch gfx942,gfx1100");
+    is_refused("bad.wt:1:7", "echo kernel >bad.wt; wavetile cache warm bad.wt --arch gfx942");
+    is_refused("the whole cache", "WAVETILE_CACHE_DIR=moved wavetile cache clear --arch gfx942");
+    is_refused("the whole cache", "WAVETILE_CACHE_DIR=moved wavetile cache clear one.wt");
+}
+
 static void the_cache_folder_follows_the_environment(void **state) {
     (void)state;
     const char *path = "wavetile cache path";
@@ -174,6 +200,7 @@ int main(void) {
         cmocka_unit_test(the_record_describes_the_code_object),
         cmocka_unit_test(target_features_reach_the_code_object),
         cmocka_unit_test(the_cache_is_filled_listed_and_cleared),
+        cmocka_unit_test(a_warmed_cache_runs_with_no_compiler),
         cmocka_unit_test(the_cache_folder_follows_the_environment),
         cmocka_unit_test(a_compiler_that_crashes_is_an_error),
         cmocka_unit_test(explain_agrees_with_llvm_and_bench),

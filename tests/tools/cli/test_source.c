@@ -26,6 +26,10 @@ static void append(const char *statement) {
                      statement));
 }
 
+static const char *place_of(const char *pattern) {
+    return succeeds("printf edited.hip:%%d $(sed -n '/%s/=' edited.hip)", pattern).out;
+}
+
 static void the_heading_gives_the_target_and_the_plan(void **state) {
     (void)state;
     edit("gfx950", "1s/^/\\xef\\xbb\\xbf/; s/$/\\r/");
@@ -82,7 +86,7 @@ static void stray_stores_are_found(void **state) {
     fails("outside the rows of d, at byte 96", RUN " --stride d=49");
     fails("outside the rows of d, at byte 1000046", RUN " --stride d=1000000");
     append("args.out_d[args.m * args.n] = 0");
-    fails("global_store", RUN);
+    assert_contains(fails("global_store", RUN).err, place_of("args.m . args.n] = 0"));
     fails("outside the rows of d, at byte 3102", ON_GPUS RUN " --device 0");
     append("((volatile bf16 *)args.in_b)[args.k] = 0");
     fails("into the input b, at byte 600", RUN " --stride b=304");
@@ -97,7 +101,7 @@ static void a_read_before_the_rows_spoils_the_answer(void **state) {
 static void the_compilers_message_is_passed_on(void **state) {
     (void)state;
     append("no_such_function()");
-    fails("no_such_function", RUN);
+    assert_contains(fails("no_such_function", RUN).err, place_of("no_such_function"));
 }
 
 int main(void) {

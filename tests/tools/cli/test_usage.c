@@ -57,7 +57,7 @@ static void bad_command_lines_name_the_cause(void **state) {
         {"gen -e a -e b --arch gfx942", "-e may be given once"},
         {"compile " GEMM " --arch gfx942", "-o FILE.co"},
         {"compile " GEMM " --arch gfx942 -o - --json", "--json needs standard output"},
-        {"cache", "path, list or clear"},
+        {"cache", "path, list, clear or warm"},
         {"cache purge", "no action 'purge'"},
         {"doctor now", "one argument too many"},
     };
