@@ -12,6 +12,7 @@ subdir('tensorfile')
 subdir('harness')
 subdir('import')
 subdir('pack')
+subdir('page')
 subdir('cli')
 subdir('bench')
 

@@ -2,9 +2,11 @@
 
 #include "runtime/interpreter.h"
 #include "tools/cli/describe.h"
+#include "tools/cli/files.h"
 #include "tools/cli/report.h"
 #include "tools/cli/speed.h"
 #include "tools/codeobject/loop.h"
+#include "tools/page/page.h"
 
 // What one launch of the variant takes from the GPU.
 typedef struct {
@@ -27,6 +29,8 @@ typedef struct {
     co_counts counts;
     bool has_speed;
     cli_speed speed;
+    const char *page; // where --html writes, or NULL
+    page_loop timeline;
 } explanation;
 
 static int evaluate_record(const explanation *facts, wt_call *call) {
@@ -99,6 +103,8 @@ static wt_status predict_on(const harness_device *device, explanation *facts, wt
         harness_problem problem;
         harness_problem_init(&problem, &kernel, facts->sizes);
         status = cli_speed_of_problem(&problem, &facts->speed, error);
+        if (status == WT_OK && facts->page)
+            status = page_loop_trace(&problem, &facts->timeline, error);
         harness_problem_free(&problem);
     }
     harness_kernel_free(&kernel);
@@ -278,13 +284,45 @@ static void print_code(const explanation *facts) {
     }
 }
 
+// The page
+
+static int find_page(const cli_arguments *arguments, const char **path) {
+    *path = cli_value(arguments, "output");
+    if (!cli_value(arguments, "html"))
+        return *path ? CLI_REFUSE("-o names the page that --html writes; add --html") : CLI_OK;
+    if (arguments->json)
+        return CLI_REFUSE("--html does not go with --json");
+    *path = *path ? *path : "-";
+    return cli_check_output(*path, arguments->file);
+}
+
+static int write_page(const explanation *facts) {
+    json_t *described = describe(facts);
+    page_facts page = {
+        .file = facts->arguments->file,
+        .spec = &facts->arguments->spec,
+        .plan = &facts->plan,
+        .explanation = described,
+        .flops = facts->speed.flops,
+        .bytes = facts->speed.bytes,
+        .timing = facts->has_speed ? &facts->speed.timing.predicted : NULL,
+        .loop = &facts->timeline,
+    };
+    int status =
+        described ? cli_write_file(facts->page, page_write, &page) : CLI_FAIL("out of memory");
+    json_decref(described);
+    return status;
+}
+
 static int explain(const cli_arguments *arguments) {
     explanation facts = {.arguments = arguments};
     cli_typical_sizes(arguments, facts.sizes);
-    int status = cli_plan(arguments, &facts.plan);
+    int status = find_page(arguments, &facts.page);
+    if (status == CLI_OK)
+        status = cli_plan(arguments, &facts.plan);
     if (status)
         return status;
-    if (!arguments->json)
+    if (!arguments->json && !facts.page)
         print_plan(&facts); // first, since it needs no compiler
     status = cli_build(arguments, &facts.plan, &facts.binary);
     if (status == CLI_OK)
@@ -293,8 +331,11 @@ static int explain(const cli_arguments *arguments) {
         predict_speed(&facts);
     if (status == CLI_OK && arguments->json)
         status = cli_print_json(describe(&facts));
+    else if (status == CLI_OK && facts.page)
+        status = write_page(&facts);
     else if (status == CLI_OK)
         print_code(&facts);
+    page_loop_free(&facts.timeline);
     co_free(facts.object);
     wt_binary_free(&facts.binary);
     return status;
@@ -303,12 +344,18 @@ static int explain(const cli_arguments *arguments) {
 const cli_command cli_explain = {
     .name = "explain",
     .summary = "show a kernel's plan, resources and expected speed",
-    .usage = "SPEC --arch TARGET [--size SIZES]",
+    .usage = "SPEC --arch TARGET [--size SIZES] [--html [-o FILE]]",
     .description =
         "Shows what the planner chose, the registers, LDS and occupancy of the compiled\n"
         "kernel, what its main loop holds, and the simulator's prediction of its speed.\n"
         "It needs a compiler, but no GPU.",
     .example = "wavetile explain docs/examples/dense.wt --kernel gemm_bf16 --arch gfx942",
     .shared = CLI_SPEC | CLI_TARGET | CLI_TUNING,
+    .options =
+        (const cli_option[]){
+            {"html", 0, NULL, "write a page: lanes, banks, timeline, roofline"},
+            {"output", 'o', "FILE", "the page's file (default: standard output)"},
+            {0},
+        },
     .run = explain,
 };

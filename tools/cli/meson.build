@@ -37,6 +37,7 @@ cli_deps = [
   harness_dep,
   import_dep,
   pack_dep,
+  page_dep,
   tensorfile_dep,
   jansson_dep,
   math_dep,
