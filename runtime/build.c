@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "gen/text.h"
-#include "runtime/cache.h"
+#include "runtime/cache_claim.h"
 #include "runtime/context.h"
 #include "runtime/error.h"
 #include "runtime/image.h"
@@ -74,38 +74,6 @@ static bool make_key(build *job) {
     job->key = wt_key_make(job->plan->target, text, family_length, length);
     free(text);
     return true;
-}
-
-// While one thread holds the claim to a key, others wait, and then find the cache filled.
-struct wt_claim {
-    struct wt_claim *next;
-    const wt_key *key;
-};
-
-static bool is_claimed(const wt_context *context, const wt_key *key) {
-    for (const struct wt_claim *claim = context->claims; claim; claim = claim->next)
-        if (memcmp(claim->key->hash, key->hash, sizeof key->hash) == 0)
-            return true;
-    return false;
-}
-
-static void take_claim(wt_context *context, struct wt_claim *claim) {
-    pthread_mutex_lock(&context->lock);
-    while (is_claimed(context, claim->key))
-        pthread_cond_wait(&context->claim_released, &context->lock);
-    claim->next = context->claims;
-    context->claims = claim;
-    pthread_mutex_unlock(&context->lock);
-}
-
-static void release_claim(wt_context *context, const struct wt_claim *claim) {
-    pthread_mutex_lock(&context->lock);
-    struct wt_claim **link = &context->claims;
-    while (*link != claim)
-        link = &(*link)->next;
-    *link = claim->next;
-    pthread_cond_broadcast(&context->claim_released);
-    pthread_mutex_unlock(&context->lock);
 }
 
 // Takes the folder's entry if the compiler with this identity made it, or if `identity` is NULL.
@@ -221,7 +189,8 @@ static wt_status refuse_to_compile(const build *job, wt_error *error) {
                    *folders ? folders : "a cache", WAVETILE_VERSION, wt_build_id);
 }
 
-static wt_status build_claimed(build *job, wt_binary *binary, wt_error *error) {
+static wt_status find_or_compile(void *data, wt_binary *binary, wt_error *error) {
+    build *job = data;
     const wt_context *context = job->context;
     bool has_cache = wt_cache_folder(context) || context->layers[0];
     snprintf(job->miss, sizeof job->miss,
@@ -271,14 +240,12 @@ wt_status wt_build(wt_context *context, const wt_spec *spec, const wt_plan *plan
         return status;
     wt_record_make(spec, plan, &binary->record);
     job.name = wt_variant_name(plan);
-    if (job.name && make_key(&job)) {
-        struct wt_claim claim = {.key = &job.key};
-        take_claim(context, &claim);
-        status = build_claimed(&job, binary, error);
-        release_claim(context, &claim);
-    } else {
+    if (!job.name || !make_key(&job))
         status = wt_fail_memory(error);
-    }
+    else if (source) // which the key does not cover
+        status = find_or_compile(&job, binary, error);
+    else
+        status = wt_build_once(context, &job.key, find_or_compile, &job, binary, error);
     free(job.name);
     free(job.emitted);
     return status;

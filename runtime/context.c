@@ -135,7 +135,7 @@ wt_context *wt_context_create(const wt_options *options, wt_error *error) {
     context->log_data = options->log_data;
     pthread_mutex_init(&context->log_lock, NULL);
     pthread_mutex_init(&context->lock, NULL);
-    pthread_cond_init(&context->claim_released, NULL);
+    pthread_cond_init(&context->claims_settled, NULL);
     for (const char *const *layer = context->layers; *layer; layer++)
         if (access(*layer, X_OK) != 0)
             wt_log(context, WT_LOG_WARNING, "cannot read the cache layer %s: %s", *layer,
@@ -149,7 +149,7 @@ void wt_context_destroy(wt_context *context) {
         return;
     pthread_mutex_destroy(&context->log_lock);
     pthread_mutex_destroy(&context->lock);
-    pthread_cond_destroy(&context->claim_released);
+    pthread_cond_destroy(&context->claims_settled);
     wt_tuning_free(&context->tuning);
     free(context);
 }

@@ -34,8 +34,8 @@ struct wt_context {
     wt_toolchain toolchain;
     bool tuning_loaded;
     wt_tuning tuning;        // never changes once it is loaded
-    struct wt_claim *claims; // the variants that are being compiled
-    pthread_cond_t claim_released;
+    struct wt_claim *claims; // one for each thread that is waiting for a variant
+    pthread_cond_t claims_settled;
 };
 
 void wt_log(wt_context *context, wt_log_level level, const char *format, ...)

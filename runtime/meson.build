@@ -6,6 +6,7 @@ libwavetile = both_libraries(
   files(
     'build.c',
     'cache.c',
+    'cache_claim.c',
     'cache_folder.c',
     'compiler.c',
     'context.c',

@@ -419,28 +419,69 @@ static void sixteen_processes_survive_a_cache_that_fails(void **state) {
     unsetenv("WAVETILE_CACHE_LIMIT");
 }
 
-static void *precompile_own_kernel(void *context) {
-    wt_kernel *kernel = wt_kernel_create(context, gemm_spec, NULL, NULL);
-    wt_status status = wt_precompile(kernel, "gfx942", 0, SMALL, NULL);
-    wt_kernel_destroy(kernel);
-    return status == WT_OK ? context : NULL;
+enum { THREADS = 8 };
+
+typedef struct {
+    const rig *shared;
+    const wt_plan *plan;
+    pthread_barrier_t *start;
+    wt_binary binary;
+    wt_error error;
+} asker;
+
+static void *ask(void *data) {
+    asker *self = data;
+    pthread_barrier_wait(self->start);
+    wt_build(self->shared->context, wt_kernel_spec(self->shared->kernel), self->plan, NULL, NULL,
+             &self->binary, &self->error);
+    return NULL;
+}
+
+// Threads ask for the first variant at once, and all must end alike after one compile.
+static void ask_together(wt_options options, wt_status status, const char *message) {
+    static asker askers[THREADS];
+    rig self;
+    wt_plan plan;
+    wt_binary binary;
+    rig_open(&self, (wt_options){.cache_folder = test_scratch_path("planning")}, NULL);
+    assert_ok(rig_build(&self, "gfx942", SMALL, NULL, &plan, &binary));
+    wt_binary_free(&binary);
+    rig_close(&self);
+
+    rig_open(&self, options, NULL);
+    pthread_t threads[THREADS];
+    pthread_barrier_t start;
+    pthread_barrier_init(&start, NULL, THREADS);
+    for (int i = 0; i < THREADS; i++) {
+        askers[i] = (asker){.shared = &self, .plan = &plan, .start = &start};
+        assert_int_equal(pthread_create(&threads[i], NULL, ask, &askers[i]), 0);
+    }
+    for (int i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+        assert_int_equal(askers[i].error.status, status);
+        assert_contains(askers[i].error.message, message);
+        assert_true(status || is_expected(&askers[i].binary, 0));
+        wt_binary_free(&askers[i].binary);
+    }
+    pthread_barrier_destroy(&start);
+    rig_close(&self);
+    assert_int_equal(self.compiles, 1);
 }
 
 static void threads_compile_a_variant_once(void **state) {
     (void)state;
-    rig self;
-    rig_open(&self, (wt_options){.cache_folder = test_scratch_path("threads")}, NULL);
-    pthread_t threads[4];
-    for (int i = 0; i < 4; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, precompile_own_kernel, self.context), 0);
-    for (int i = 0; i < 4; i++) {
-        void *succeeded = NULL;
-        pthread_join(threads[i], &succeeded);
-        assert_non_null(succeeded);
-    }
-    rig_close(&self);
-    assert_true(self.compiles > 0);
-    assert_int_equal(self.compiles, list(test_scratch_path("threads")).sound);
+    ask_together((wt_options){.cache_folder = test_scratch_path("threads")}, WT_OK, "");
+    assert_int_equal(list(test_scratch_path("threads")).sound, 1);
+    ask_together((wt_options){.flags = WT_NO_CACHE}, WT_OK, "");
+}
+
+static void threads_share_a_failure(void **state) {
+    (void)state;
+    ask_together((wt_options){.flags = WT_NO_CACHE,
+                              .compiler = WT_COMPILER_CLANG,
+                              .clang = rig_script("hangs", "exec sleep 1000"),
+                              .compile_seconds = 2},
+                 WT_COMPILE_FAILED, "stopped after 2 s");
 }
 
 int main(void) {
@@ -462,6 +503,7 @@ int main(void) {
         cmocka_unit_test(sixteen_processes_share_an_empty_cache),
         cmocka_unit_test(sixteen_processes_survive_a_cache_that_fails),
         cmocka_unit_test(threads_compile_a_variant_once),
+        cmocka_unit_test(threads_share_a_failure),
     };
     return cmocka_run_group_tests(tests, build_expected, NULL);
 }
