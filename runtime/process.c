@@ -5,14 +5,17 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "runtime/files.h"
+#include "runtime/locate.h"
 
 enum { STREAM_COUNT = 3 };
 
@@ -25,6 +28,32 @@ static int open_stream(void) {
     int moved = fcntl(file, F_DUPFD_CLOEXEC, STREAM_COUNT);
     close(file);
     return moved;
+}
+
+static bool has_room(const char *folder) {
+    enum { SCRATCH_BYTES = 32 << 20 };
+    struct statvfs disk;
+    return access(folder, W_OK) == 0 && statvfs(folder, &disk) == 0 &&
+           disk.f_bavail * disk.f_frsize >= SCRATCH_BYTES;
+}
+
+// Compilers write scratch files. Where the disk is full or read-only, this gives an environment
+// that puts them in memory, which the caller frees. Otherwise it gives NULL.
+static char **scratch_in_memory(void) {
+    const char *folder = wt_environment("TMPDIR");
+    if (!environ || has_room(folder ? folder : "/tmp") || !has_room("/dev/shm"))
+        return NULL;
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **changed = calloc(count + 2, sizeof *changed), **end = changed;
+    if (!changed)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(environ[i], "TMPDIR=", strlen("TMPDIR=")) != 0)
+            *end++ = environ[i];
+    *end = "TMPDIR=/dev/shm";
+    return changed;
 }
 
 // Returns 0 or an errno.
@@ -46,9 +75,11 @@ static int start(const char *const *command, const int streams[STREAM_COUNT], pi
     posix_spawnattr_setsigdefault(&attributes, &restored);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
+    char **changed = scratch_in_memory();
     if (!failure)
-        failure =
-            posix_spawn(child, command[0], &actions, &attributes, (char *const *)command, environ);
+        failure = posix_spawn(child, command[0], &actions, &attributes, (char *const *)command,
+                              changed ? changed : environ);
+    free(changed);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;

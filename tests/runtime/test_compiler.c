@@ -179,6 +179,20 @@ static void works_in_a_daemon(void **state) {
     assert_fails(wrong, WT_COMPILE_FAILED, "nonsense");
 }
 
+static void works_with_no_room_for_scratch_files(void **state) {
+    (void)state;
+    if (access("/dev/shm", W_OK) != 0)
+        test_skip("needs /dev/shm");
+    const char *usual = getenv("TMPDIR");
+    usual = test_format("%s", usual ? usual : "/tmp");
+    setenv("TMPDIR", test_scratch_path("absent"), 1);
+    wt_status any = try_compile((wt_options){0}, empty_kernel);
+    wt_status clang = try_compile((wt_options){.compiler = WT_COMPILER_CLANG}, empty_kernel);
+    setenv("TMPDIR", usual, 1);
+    assert_ok(any);
+    assert_ok(clang);
+}
+
 static void a_cut_image_is_invalid(void **state) {
     (void)state;
     rig self;
@@ -219,6 +233,7 @@ int main(void) {
         cmocka_unit_test(a_compiler_that_hangs_is_stopped),
         cmocka_unit_test(a_real_crash_of_hiprtc_is_an_error),
         cmocka_unit_test(works_in_a_daemon),
+        cmocka_unit_test(works_with_no_room_for_scratch_files),
         cmocka_unit_test(a_cut_image_is_invalid),
         cmocka_unit_test(compiles_in_process_when_asked),
     };
