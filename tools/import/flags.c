@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "gen/arithmetic.h"
 
@@ -91,7 +92,7 @@ static const char ignored[] =
     " --adaptive_stability_interval ";
 
 static bool is_ignored(const char *word, bool or_its_start) {
-    for (const char *at = ignored; (at = strstr(at, word)); at++)
+    for (const char *at = ignored; (at = strcasestr(at, word)); at++)
         if (at[-1] == ' ' && (or_its_start || at[strlen(word)] == ' '))
             return true;
     return false;
@@ -99,17 +100,17 @@ static bool is_ignored(const char *word, bool or_its_start) {
 
 static int find_flag(const char *word) {
     for (int flag = 0; flag < FLAG_COUNT; flag++)
-        if (strcmp(import_flag_names[flag], word) == 0)
+        if (strcasecmp(import_flag_names[flag], word) == 0)
             return flag;
     for (int i = 0; i < WT_COUNT_OF(aliases); i++)
-        if (strcmp(aliases[i].name, word) == 0)
+        if (strcasecmp(aliases[i].name, word) == 0)
             return aliases[i].flag;
     return -1;
 }
 
 static bool starts_a_flag(const char *word) {
     for (int flag = 0; flag < FLAG_COUNT; flag++)
-        if (strncmp(import_flag_names[flag], word, strlen(word)) == 0)
+        if (strncasecmp(import_flag_names[flag], word, strlen(word)) == 0)
             return true;
     return is_ignored(word, true);
 }
@@ -117,7 +118,7 @@ static bool starts_a_flag(const char *word) {
 // As opposed to a value, such as -1.
 static bool is_flag(const char *word) {
     return word && word[0] == '-' && !isdigit((unsigned char)word[1]) && word[1] != '.' &&
-           strcmp(word, "-inf") != 0 && strcmp(word, "-nan") != 0;
+           strcasecmp(word, "-inf") != 0 && strcasecmp(word, "-nan") != 0;
 }
 
 // Drops what a shell, a JSON string or a terminal puts after the command.
@@ -140,11 +141,11 @@ import_verdict import_split(char *text, import_flags *flags, wt_diagnostic *diag
     *flags = (import_flags){0};
     trim(text);
     char *word = next_word(&text);
-    if (!is_flag(word) || strcmp(word, "-") == 0 || strcmp(word, "--") == 0)
+    if (!is_flag(word) || strcasecmp(word, "-") == 0 || strcasecmp(word, "--") == 0)
         return IMPORT_NO_CALL;
     // The logger starts with --api_method -m -n -k --lda, and never leaves out --compute_type.
     static const int after_the_first[] = {FLAG_M, FLAG_N, FLAG_K, FLAG_LDA};
-    bool is_logged = strcmp(word, "--api_method") == 0;
+    bool is_logged = strcasecmp(word, "--api_method") == 0;
     for (int count = 0; word; count++) {
         const char *name = word, *value = NULL;
         word = next_word(&text);
@@ -153,8 +154,8 @@ import_verdict import_split(char *text, import_flags *flags, wt_diagnostic *diag
             word = next_word(&text);
         }
         flags->last_word = value ? value : name;
-        if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 ||
-            strcmp(name, "--version") == 0)
+        if (strcasecmp(name, "--help") == 0 || strcasecmp(name, "-h") == 0 ||
+            strcasecmp(name, "--version") == 0)
             return IMPORT_NO_CALL;
         int flag = find_flag(name);
         if (count >= 1 && count <= WT_COUNT_OF(after_the_first))

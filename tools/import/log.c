@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "tools/import/kernel.h"
 
@@ -91,12 +92,12 @@ static bool read_command(import_log *log, char *text, int64_t line, import_fp8 f
 
 // Processes that share a log may leave several commands on one line.
 static bool read_commands(import_log *log, char *text, int64_t line, import_fp8 fp8) {
-    for (char *next = strstr(text, PROGRAM); next && !log->ambiguous.line;) {
+    for (char *next = strcasestr(text, PROGRAM); next && !log->ambiguous.line;) {
         char *command = next + strlen(PROGRAM);
-        next = strstr(command, PROGRAM);
+        next = strcasestr(command, PROGRAM);
         if (next)
             *next = '\0';
-        if (strncmp(command, ".exe", 4) == 0)
+        if (strncasecmp(command, ".exe", 4) == 0)
             command += 4;
         bool is_whole_name = *command != '-';
         if (is_whole_name && !read_command(log, command, line, fp8))

@@ -100,6 +100,8 @@ static void a_log_as_people_save_it_gives_the_same_spec(void **state) {
 
     write_log(LOGGED "\r\n");
     assert_string_equal(succeeds("iconv -t UTF-16 log | wavetile import -").out, clean);
+    assert_string_equal(succeeds("tr a-z A-Z <log | wavetile import -").out, clean);
+    assert_string_equal(succeeds("tr A-Z a-z <log | wavetile import -").out, clean);
     assert_string_equal(succeeds("wavetile import log -o -").out, clean);
     assert_string_equal(text_at(json_of(succeeds("wavetile import log --json")), "spec"), clean);
     assert_contains(spec_of("one \\\ntwo\n\n" LOGGED " " LOGGED), "2 calls. The one on line 4 ");
