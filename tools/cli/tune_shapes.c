@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -110,15 +111,27 @@ static bool read_size(const char *text, int64_t *size) {
     return !errno && *size > 0 && !end[zeros == 1 || zeros == 2 ? zeros + 1 : 0];
 }
 
+static int compare_shapes(const void *a, const void *b) {
+    return memcmp(((const tune_shape *)a)->sizes, ((const tune_shape *)b)->sizes,
+                  sizeof((const tune_shape *)a)->sizes);
+}
+
 static int add_shape(tune_shapes *shapes, const tune_shape *shape) {
-    for (int i = 0; i < shapes->count; i++)
-        if (memcmp(&shapes->items[i], shape, sizeof *shape) == 0)
-            return CLI_OK;
-    tune_shape *items = reallocarray(shapes->items, (size_t)shapes->count + 1, sizeof *items);
-    if (!items)
+    if (tfind(shape, &shapes->seen, compare_shapes))
+        return CLI_OK;
+    if ((shapes->count & (shapes->count - 1)) == 0) { // full at each power of two
+        tune_shape *items =
+            reallocarray(shapes->items, 2 * (size_t)shapes->count + 1, sizeof *items);
+        if (!items)
+            return CLI_FAIL("out of memory");
+        shapes->items = items;
+    }
+    tune_shape *copy = malloc(sizeof *copy);
+    if (!copy || !tsearch(memcpy(copy, shape, sizeof *copy), &shapes->seen, compare_shapes)) {
+        free(copy);
         return CLI_FAIL("out of memory");
-    shapes->items = items;
-    items[shapes->count++] = *shape;
+    }
+    shapes->items[shapes->count++] = *shape;
     return CLI_OK;
 }
 
@@ -254,6 +267,8 @@ int tune_read_shapes(const cli_arguments *arguments, tune_shapes *shapes) {
         if (status == CLI_OK)
             status = add_shapes(&one, text, length, shapes);
     }
+    tdestroy(shapes->seen, free);
+    shapes->seen = NULL;
     free(text);
     return status;
 }

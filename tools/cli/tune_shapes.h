@@ -11,6 +11,7 @@ typedef struct {
 typedef struct {
     tune_shape *items; // no two alike; the caller frees them even after a failure
     int count;
+    void *seen; // a tree of them, while they are being read
 } tune_shapes;
 
 // An index that one --size leaves out comes from the last that gives it. Returns an exit status.
