@@ -138,6 +138,10 @@ static void visit(const wt_plan *plan, void *context) {
 
 // The caller frees the result.
 static survey *take_survey(const wt_request *request, wt_diagnostic *diagnostic) {
+    if (request->target->vendor == WT_NVIDIA) {
+        wt_refuse(diagnostic, WT_NOWHERE, "there are no kernels for sm_90 yet");
+        return NULL;
+    }
     survey *s = calloc(1, sizeof *s);
     if (!s) {
         wt_out_of_memory(diagnostic);

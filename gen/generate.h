@@ -76,7 +76,11 @@ int wt_plan_operands(const wt_plan *plan, wt_operand_view views[WT_MAX_OPERANDS]
 char *wt_emit(const wt_spec *spec, const wt_plan *plan);
 
 // The compiler options that the source is written for, less the target. They end in NULL.
-extern const char *const wt_compiler_options[];
+extern const char *const wt_compiler_options[], *const wt_nvrtc_options[];
+
+static inline const char *const *wt_options_for(const wt_target *target) {
+    return target->vendor == WT_NVIDIA ? wt_nvrtc_options : wt_compiler_options;
+}
 
 // Both zero every byte that they do not set.
 void wt_signature_make(const wt_spec *spec, wt_signature *signature);

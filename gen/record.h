@@ -15,6 +15,7 @@ enum {
     WT_RECORD_MAX_TERMS = 160,
     WT_RECORD_MAX_ARGUMENTS = 320,
     WT_RECORD_MAX_LAUNCHES = 4,
+    WT_RECORD_MAX_MAPS = 8,
 };
 
 typedef struct {
@@ -95,10 +96,19 @@ typedef struct {
 
 typedef struct {
     char entry[WT_RECORD_NAME_BYTES];
-    int32_t block;     // threads
-    int32_t lds_bytes; // declared by the kernel itself; a launch adds none
-    int32_t grid[3];   // terms that count workgroups; a launch with none is left out
+    int32_t block;             // threads
+    int32_t lds_bytes;         // declared by the kernel itself
+    int32_t grid[3];           // terms that count workgroups; a launch with none is left out
+    int32_t dynamic_lds_bytes; // added by the launch
 } wt_record_launch;
+
+// A tensor as Hopper's copy engine reads it: with its own rank, extents and strides, and zeros
+// beyond them.
+typedef struct {
+    int32_t tensor;                  // its slot
+    int32_t box[WT_RECORD_MAX_RANK]; // one copy's extents, outermost first; a packed row's in bytes
+    int32_t swizzle_bytes;           // 0, 32, 64 or 128
+} wt_record_map;
 
 typedef struct {
     int32_t version;
@@ -112,6 +122,9 @@ typedef struct {
     wt_term terms[WT_RECORD_MAX_TERMS];
     wt_argument arguments[WT_RECORD_MAX_ARGUMENTS];
     wt_signature signature;
+    int32_t map_count; // with any, every entry takes them as a second struct
+    wt_record_map maps[WT_RECORD_MAX_MAPS];
+    int32_t unused; // in place of padding, since records are compared as bytes
 } wt_record;
 
 #endif

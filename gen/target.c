@@ -99,6 +99,23 @@ const wt_target wt_targets[WT_TARGET_COUNT] = {
                    .microscaling = true,
                    .closed_cycles = 8,
                    .gigahertz = 2.4},
+    [WT_SM_90] = {.id = WT_SM_90,
+                  .vendor = WT_NVIDIA,
+                  .name = "sm_90",
+                  .product = "H100, H200",
+                  .wave_size = 32,
+                  .default_cus = 132,
+                  .dies = 1,
+                  .simds_per_cu = 4,
+                  .max_waves_per_simd = 16,
+                  .max_waves_per_workgroup = 32,
+                  .registers = 512,
+                  .vector_registers = 255,
+                  .register_granule = 8,
+                  .lds_bytes = 227 << 10,
+                  .lds_granule = 128,
+                  .fp8 = WT_OCP_FP8,
+                  .gigahertz = 1.98},
 };
 
 const wt_target *wt_target_of_product(const char *name, size_t length) {
@@ -116,6 +133,8 @@ const wt_target *wt_target_of_product(const char *name, size_t length) {
 
 const wt_target *wt_target_find(const char *id, wt_diagnostic *diagnostic) {
     size_t length = strcspn(id, ":");
+    if (strcasecmp(id, "sm_90a") == 0) // as NVIDIA's compilers call it
+        return &wt_targets[WT_SM_90];
     char known[16 * WT_TARGET_COUNT] = "";
     for (const wt_target *target = wt_targets; target < wt_targets + WT_TARGET_COUNT; target++) {
         if (strlen(target->name) == length && strncasecmp(id, target->name, length) == 0)

@@ -7,7 +7,12 @@
 
 #include "gen/diagnostic.h"
 
-typedef enum { WT_GFX908, WT_GFX90A, WT_GFX942, WT_GFX950, WT_TARGET_COUNT } wt_target_id;
+typedef enum { WT_GFX908, WT_GFX90A, WT_GFX942, WT_GFX950, WT_SM_90, WT_TARGET_COUNT } wt_target_id;
+
+// AMD's rows come first. They are those that the simulator runs.
+#define WT_AMD_TARGET_COUNT WT_SM_90
+
+typedef enum { WT_AMD, WT_NVIDIA } wt_vendor;
 
 typedef enum {
     WT_LDS_READ_4,
@@ -30,6 +35,7 @@ typedef enum { WT_NO_FP8, WT_OCP_FP8, WT_FNUZ_FP8 } wt_fp8_family;
 
 typedef struct {
     wt_target_id id;
+    wt_vendor vendor;
     const char *name;
     const char *product;
     int wave_size;

@@ -56,7 +56,7 @@ static bool make_key(build *job) {
     if (!out)
         return false;
     fprintf(out, "%s %s\n%s\n%s\n", WAVETILE_VERSION, wt_build_id, job->target_id, job->spec->name);
-    for (const char *const *option = wt_compiler_options; *option; option++)
+    for (const char *const *option = wt_options_for(job->plan->target); *option; option++)
         fprintf(out, "%s\n", *option);
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
         const char *value = wt_environment(variables[i]);
@@ -153,7 +153,8 @@ static void pass_over(build *job, const wt_error *why) {
 }
 
 static wt_status build_with_kind(build *job, wt_compiler kind, wt_binary *binary, wt_error *why) {
-    if (job->context->compiler != WT_COMPILER_AUTO && job->context->compiler != kind)
+    if (wt_compiler_vendor(kind) != job->plan->target->vendor ||
+        (job->context->compiler != WT_COMPILER_AUTO && job->context->compiler != kind))
         return WT_NO_COMPILER;
     const wt_toolchain *toolchain = wt_context_toolchain(job->context);
     bool found = false;
@@ -204,19 +205,25 @@ static wt_status find_or_compile(void *data, wt_binary *binary, wt_error *error)
                    : refuse_to_compile(job, error);
 
     wt_error why = {0};
-    wt_status status = build_with_kind(job, WT_COMPILER_HIPRTC, binary, &why);
-    if (status == WT_NO_COMPILER)
-        status = build_with_kind(job, WT_COMPILER_CLANG, binary, &why);
+    wt_status status = WT_NO_COMPILER;
+    for (int kind = WT_COMPILER_HIPRTC; kind < WT_COMPILER_COUNT && status == WT_NO_COMPILER;
+         kind++)
+        status = build_with_kind(job, (wt_compiler)kind, binary, &why);
     if (status != WT_NO_COMPILER)
         return status ? WT_FAIL(error, status, "%s", why.message) : WT_OK;
     // Nothing here could rebuild an entry, so any compiler's will do, unless one was asked for.
     if (context->compiler == WT_COMPILER_AUTO &&
         take_cached(job, context->cache_folder, NULL, binary))
         return WT_OK;
+    if (!*job->passed_over)
+        return WT_FAIL(error, WT_NO_COMPILER,
+                       "%s does not compile for %s; leave WAVETILE_COMPILER at auto",
+                       wt_compiler_names[context->compiler], job->target_id);
+    bool is_nvidia = job->plan->target->vendor == WT_NVIDIA;
     return WT_FAIL(error, WT_NO_COMPILER,
-                   "no compiler for %s: %s. Install ROCm or clang-22 with lld-22, and leave "
-                   "WAVETILE_COMPILER at auto",
-                   job->target_id, job->passed_over);
+                   "no compiler for %s: %s. Install %s, and leave WAVETILE_COMPILER at auto",
+                   job->target_id, job->passed_over,
+                   is_nvidia ? "NVRTC 12 or later" : "ROCm or clang-22 with lld-22");
 }
 
 static wt_status set_target_id(build *job, const char *given, wt_error *error) {

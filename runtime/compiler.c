@@ -6,6 +6,7 @@
 
 #include "gen/text.h"
 #include "runtime/context.h"
+#include "runtime/cuda.h"
 #include "runtime/error.h"
 #include "runtime/image.h"
 #include "runtime/locate.h"
@@ -15,6 +16,7 @@ const char *const wt_compiler_names[WT_COMPILER_COUNT] = {
     [WT_COMPILER_AUTO] = "auto",
     [WT_COMPILER_HIPRTC] = "hiprtc",
     [WT_COMPILER_CLANG] = "clang",
+    [WT_COMPILER_NVRTC] = "nvrtc",
 };
 
 static bool add_to_stamp(wt_tool *tool, const char *file) {
@@ -48,6 +50,14 @@ static void find_hiprtc(wt_context *context) {
         add_tool(&context->toolchain, WT_COMPILER_HIPRTC, path);
 }
 
+static void find_nvrtc(wt_context *context) {
+    char path[PATH_MAX];
+    if (context->nvrtc_library[0])
+        add_tool(&context->toolchain, WT_COMPILER_NVRTC, context->nvrtc_library);
+    else if (wt_locate_nvrtc(path))
+        add_tool(&context->toolchain, WT_COMPILER_NVRTC, path);
+}
+
 static void find_clangs(wt_context *context) {
     char in_rocm[PATH_MAX], path[PATH_MAX];
     const char *rocm = wt_environment("ROCM_PATH");
@@ -67,6 +77,8 @@ const wt_toolchain *wt_context_toolchain(wt_context *context) {
     if (!toolchain->searched) {
         find_hiprtc(context);
         find_clangs(context);
+        if (WT_CUDA)
+            find_nvrtc(context);
         if (!context->helper[0] || !wt_locate_program(toolchain->helper, context->helper))
             wt_locate_helper(toolchain->helper);
         toolchain->searched = true;
@@ -81,11 +93,17 @@ const char *wt_helper_path(wt_context *context) {
 }
 
 void wt_compiler_absent(const wt_context *context, wt_compiler kind, wt_error *why) {
-    const char *given = kind == WT_COMPILER_HIPRTC ? context->hiprtc_library : context->clang;
-    if (*given)
+    const char *given = kind == WT_COMPILER_HIPRTC  ? context->hiprtc_library
+                        : kind == WT_COMPILER_NVRTC ? context->nvrtc_library
+                                                    : context->clang;
+    if (kind == WT_COMPILER_NVRTC && !WT_CUDA)
+        wt_error_set(why, WT_NO_COMPILER, WT_WITHOUT_CUDA);
+    else if (*given)
         wt_error_set(why, WT_NO_COMPILER, "%s was not found at %s", wt_compiler_names[kind], given);
     else if (kind == WT_COMPILER_HIPRTC)
         wt_error_set(why, WT_NO_COMPILER, "hiprtc is not in " WT_LIBRARY_PLACES);
+    else if (kind == WT_COMPILER_NVRTC)
+        wt_error_set(why, WT_NO_COMPILER, "NVRTC is not in " WT_NVRTC_PLACES);
     else
         wt_error_set(why, WT_NO_COMPILER, "clang is not on the PATH");
 }
@@ -111,16 +129,16 @@ static wt_output run_clang(const wt_context *context, const wt_tool *tool, const
     return wt_run_compiler(extend(command, options), source, context->compile_seconds);
 }
 
-static wt_output run_hiprtc(wt_context *context, const wt_tool *tool, const char *target_id,
-                            const char *const *options, const char *source) {
+static wt_output run_library(wt_context *context, const wt_tool *tool, const char *target_id,
+                             const char *const *options, const char *source) {
     if (context->in_process)
-        return wt_hiprtc_compile(tool->path, target_id, options, source);
+        return wt_rtc_compile(tool->path, target_id, options, source);
     const char *command[4 + WT_MAX_OPTIONS] = {wt_helper_path(context), tool->path, target_id};
     return wt_run_compiler(extend(command, options), source, context->compile_seconds);
 }
 
 bool wt_tool_can_start(wt_context *context, const wt_tool *tool, wt_error *why) {
-    if (tool->kind != WT_COMPILER_HIPRTC || context->in_process || wt_helper_path(context))
+    if (tool->kind == WT_COMPILER_CLANG || context->in_process || wt_helper_path(context))
         return true;
     wt_error_set(why, WT_NO_COMPILER,
                  "%s cannot be used: it runs in wavetile-compile, which is not beside the library "
@@ -140,15 +158,19 @@ static void identify(const wt_tool *tool, wt_binary *binary) {
         snprintf(binary->compiler, sizeof binary->compiler, "hiprtc%s%.40s, %.200s",
                  suffix ? " " : "", suffix ? suffix + strlen(".so.") : "", producer);
     else
-        snprintf(binary->compiler, sizeof binary->compiler, "%.255s", producer);
+        snprintf(binary->compiler, sizeof binary->compiler, "%s%.*s",
+                 tool->kind == WT_COMPILER_NVRTC ? "NVRTC, " : "", (int)strcspn(producer, "\n"),
+                 producer);
 }
 
 wt_outcome wt_compile(wt_context *context, const wt_tool *tool, const char *target_id,
                       const char *source, bool line_tables, wt_binary *binary, wt_error *why) {
-    const char *options[WT_MAX_OPTIONS + 1] = {line_tables ? "-gline-tables-only" : NULL};
-    extend(options, wt_compiler_options);
-    wt_output output = tool->kind == WT_COMPILER_HIPRTC
-                           ? run_hiprtc(context, tool, target_id, options, source)
+    bool is_nvrtc = tool->kind == WT_COMPILER_NVRTC;
+    const char *lines = is_nvrtc ? "-lineinfo" : "-gline-tables-only";
+    const char *options[WT_MAX_OPTIONS + 1] = {line_tables ? lines : NULL};
+    extend(options, is_nvrtc ? wt_nvrtc_options : wt_compiler_options);
+    wt_output output = tool->kind != WT_COMPILER_CLANG
+                           ? run_library(context, tool, target_id, options, source)
                            : run_clang(context, tool, target_id, options, source);
     if (output.outcome == WT_COMPILED &&
         !(wt_image_valid(output.code, output.code_bytes) && wt_image_suits(output.code, target_id)))
@@ -196,7 +218,8 @@ void wt_compiler_examine(wt_context *context, wt_compiler compiler, wt_compiler_
         return;
     for (int i = 0; i < WT_TARGET_COUNT; i++) {
         wt_binary binary = {0};
-        if (wt_compile(context, tool, wt_targets[i].name, source, false, &binary,
+        if (wt_targets[i].vendor != wt_compiler_vendor(compiler) ||
+            wt_compile(context, tool, wt_targets[i].name, source, false, &binary,
                        &report->problem) != WT_COMPILED)
             continue;
         report->targets |= 1U << i;

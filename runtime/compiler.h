@@ -5,10 +5,10 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#include "runtime/hiprtc.h"
 #include "runtime/internal.h"
+#include "runtime/rtc.h"
 
-enum { WT_COMPILER_COUNT = WT_COMPILER_CLANG + 1, WT_MAX_TOOLS = 8 };
+enum { WT_COMPILER_COUNT = WT_COMPILER_NVRTC + 1, WT_MAX_TOOLS = 8 };
 extern const char *const wt_compiler_names[WT_COMPILER_COUNT];
 
 typedef struct {
@@ -26,6 +26,10 @@ typedef struct {
 
 // Looks for the compilers on the first call, and runs none of them.
 const wt_toolchain *wt_context_toolchain(wt_context *context);
+
+static inline wt_vendor wt_compiler_vendor(wt_compiler kind) {
+    return kind == WT_COMPILER_NVRTC ? WT_NVIDIA : WT_AMD;
+}
 
 // Says that there is no compiler of this kind, and how to get one.
 void wt_compiler_absent(const wt_context *context, wt_compiler kind, wt_error *why);

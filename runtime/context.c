@@ -25,6 +25,7 @@ static wt_status take_paths(wt_context *context, const wt_options *options, wt_e
         {context->layer_text, options->cache_layers, "WAVETILE_CACHE_LAYERS"},
         {context->hip_library, options->hip_library, "WAVETILE_HIP_LIBRARY"},
         {context->hiprtc_library, options->hiprtc_library, "WAVETILE_HIPRTC_LIBRARY"},
+        {context->nvrtc_library, NULL, "WAVETILE_NVRTC_LIBRARY"},
         {context->clang, options->clang, "WAVETILE_CLANG"},
         {context->helper, options->helper, "WAVETILE_HELPER"},
         {context->tuning_file, options->tuning_file, "WAVETILE_TUNING"},
@@ -103,8 +104,8 @@ static wt_status take_compiler(wt_context *context, wt_compiler given, wt_error 
         if (strcasecmp(name, wt_compiler_names[i]) == 0)
             return WT_OK;
     }
-    return WT_FAIL(error, WT_BAD_REQUEST, "WAVETILE_COMPILER is '%s'; use auto, hiprtc or clang",
-                   name);
+    return WT_FAIL(error, WT_BAD_REQUEST,
+                   "WAVETILE_COMPILER is '%s'; use auto, hiprtc, clang or nvrtc", name);
 }
 
 wt_context *wt_context_create(const wt_options *options, wt_error *error) {

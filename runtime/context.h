@@ -16,7 +16,7 @@ enum { WT_MAX_LAYERS = 16 };
 struct wt_context {
     // These never change. A path that nobody gave is empty.
     char cache_folder[PATH_MAX], hip_library[PATH_MAX], hiprtc_library[PATH_MAX];
-    char clang[PATH_MAX], helper[PATH_MAX], tuning_file[PATH_MAX];
+    char nvrtc_library[PATH_MAX], clang[PATH_MAX], helper[PATH_MAX], tuning_file[PATH_MAX];
     char layer_text[PATH_MAX];
     const char *layers[WT_MAX_LAYERS + 1]; // they point into the text, and end in NULL
     uint64_t cache_limit, compile_seconds;

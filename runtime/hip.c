@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "runtime/context.h"
+#include "runtime/cuda.h"
 #include "runtime/error.h"
 #include "runtime/locate.h"
 #include "runtime/symbols.h"
@@ -47,41 +48,93 @@ static void *open_library(wt_context *context, wt_error *error) {
     }
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
-        wt_error_set(error, WT_NO_DEVICE, "cannot open HIP: %s", dlerror());
+        wt_error_set(error, WT_NO_DEVICE, "cannot open %s: %s",
+                     strstr(path, "libcuda") ? "NVIDIA's driver" : "HIP", dlerror());
     return library;
+}
+
+static bool bind_cuda(wt_hip *hip, wt_error *error) {
+#if WT_CUDA
+    return wt_cuda_bind(hip, error);
+#else
+    wt_error_set(error, WT_NO_DEVICE, "%s cannot be used: " WT_WITHOUT_CUDA, hip->path);
+    return false;
+#endif
+}
+
+static bool bind_hip(wt_hip *hip, wt_error *error) {
+    const char *missing = wt_symbols_bind(hip->library, required, hip);
+    if (!missing && wt_symbols_bind(hip->library, since_rocm_6, hip))
+        missing = wt_symbols_bind(hip->library, before_rocm_6, hip);
+    if (missing)
+        wt_error_set(error, WT_NO_DEVICE, "%s is not a HIP runtime: it lacks %s", hip->path,
+                     missing);
+    return !missing;
 }
 
 static bool open_hip(wt_context *context, wt_error *error) {
     wt_hip hip = {.library = open_library(context, error), .path = context->hip_path};
     if (!hip.library)
         return false;
-    const char *missing = wt_symbols_bind(hip.library, required, &hip);
-    if (!missing && wt_symbols_bind(hip.library, since_rocm_6, &hip))
-        missing = wt_symbols_bind(hip.library, before_rocm_6, &hip);
-    if (missing) {
-        wt_error_set(error, WT_NO_DEVICE, "%s is not a HIP runtime: it lacks %s", hip.path,
-                     missing);
+    bool is_cuda =
+        !dlsym(hip.library, "hipModuleLaunchKernel") && dlsym(hip.library, "cuLaunchKernel");
+    if (!(is_cuda ? bind_cuda(&hip, error) : bind_hip(&hip, error)))
         return false;
-    }
     context->hip = hip;
     return true;
 }
 
+static bool has_gpu(const wt_hip *hip) {
+    int count = 0;
+    return hip->library && wt_hip_device_count(hip, &count, NULL) == WT_OK;
+}
+
+// Takes NVIDIA's driver, unless it has no GPU and there is a HIP to say what is wrong.
+static bool open_cuda(wt_context *context, int flags, wt_error *error) {
+    wt_hip cuda = {.library = dlopen(WT_CUDA_LIBRARY, RTLD_NOW | flags), .path = WT_CUDA_LIBRARY};
+    if (!cuda.library || !bind_cuda(&cuda, error) ||
+        ((context->hip.library || flags == RTLD_NOLOAD) && !has_gpu(&cuda)))
+        return false;
+    context->hip = cuda;
+    return true;
+}
+
+// A library that is named or that the process holds decides the vendor. Otherwise AMD comes first.
+static bool open_either(wt_context *context, wt_error *error) {
+    if (!WT_CUDA || context->hip_library[0] || dlsym(RTLD_DEFAULT, "hipModuleLaunchKernel"))
+        return open_hip(context, error);
+    char held[PATH_MAX];
+    if (!wt_locate_loaded(held, "libamdhip64") && open_cuda(context, RTLD_NOLOAD, NULL))
+        return true;
+    wt_error why = {0};
+    if (!open_hip(context, &why) || !has_gpu(&context->hip))
+        open_cuda(context, RTLD_LOCAL, &why);
+    if (!context->hip.library)
+        wt_error_set(error, why.status, "%s", why.message);
+    return context->hip.library;
+}
+
 const wt_hip *wt_context_hip(wt_context *context, wt_error *error) {
     pthread_mutex_lock(&context->lock);
-    bool open = context->hip.library || open_hip(context, error);
+    bool open = context->hip.library || open_either(context, error);
     pthread_mutex_unlock(&context->lock);
     return open ? &context->hip : NULL;
+}
+
+static const char *name_of(const wt_hip *hip) {
+    return hip->cuda ? "CUDA" : "HIP";
 }
 
 wt_status wt_hip_check(const wt_hip *hip, int code, const char *call, wt_error *error) {
     if (code == 0)
         return WT_OK;
-    return WT_FAIL(error, WT_DEVICE_FAILED, "%s failed: %s (HIP error %d)", call,
-                   hip->hipGetErrorString(code), code);
+    return WT_FAIL(error, WT_DEVICE_FAILED, "%s failed: %s (%s error %d)", call,
+                   hip->hipGetErrorString(code), name_of(hip), code);
 }
 
 wt_status wt_hip_enter(const wt_hip *hip, int device, int *previous, wt_error *error) {
+    if (hip->cuda)
+        return wt_hip_check(hip, hip->cuda->push_device(device), "cuCtxPushCurrent", error);
     wt_status status = wt_hip_check(hip, hip->hipGetDevice(previous), "hipGetDevice", error);
     if (status || *previous == device)
         return status;
@@ -89,7 +142,9 @@ wt_status wt_hip_enter(const wt_hip *hip, int device, int *previous, wt_error *e
 }
 
 void wt_hip_leave(const wt_hip *hip, int device, int previous) {
-    if (previous != device)
+    if (hip->cuda)
+        hip->cuda->pop_device();
+    else if (previous != device)
         hip->hipSetDevice(previous);
 }
 
@@ -98,10 +153,15 @@ wt_status wt_hip_device_count(const wt_hip *hip, int *count, wt_error *error) {
     int code = hip->hipGetDeviceCount(count);
     if (code == 0 && *count > 0)
         return WT_OK;
+    const char *cause = code ? hip->hipGetErrorString(code) : "0 devices";
+    if (hip->cuda)
+        return WT_FAIL(error, WT_NO_DEVICE,
+                       "no NVIDIA GPU was found by %s (%s); check that nvidia-smi lists one",
+                       hip->path, cause);
     return WT_FAIL(error, WT_NO_DEVICE,
                    "no AMD GPU was found by %s (%s); check the amdgpu driver and access to "
                    "/dev/kfd, or name the simulator in WAVETILE_HIP_LIBRARY",
-                   hip->path, code ? hip->hipGetErrorString(code) : "0 devices");
+                   hip->path, cause);
 }
 
 wt_status wt_hip_device(const wt_hip *hip, int index, wt_device *device, wt_error *error) {
@@ -109,8 +169,10 @@ wt_status wt_hip_device(const wt_hip *hip, int index, wt_device *device, wt_erro
     if (wt_hip_device_count(hip, &count, error))
         return WT_NO_DEVICE;
     if (index < 0 || index >= count)
-        return WT_FAIL(error, WT_BAD_REQUEST, "there is no device %d; HIP has devices 0 to %d",
-                       index, count - 1);
+        return WT_FAIL(error, WT_BAD_REQUEST, "there is no device %d; %s has devices 0 to %d",
+                       index, name_of(hip), count - 1);
+    if (hip->cuda)
+        return wt_hip_check(hip, hip->cuda->describe(index, device), "cuDeviceGetAttribute", error);
 
     bool is_new = hip->hipGetDevicePropertiesR0600;
     size_t target_at = is_new ? WT_HIP_TARGET_AT : WT_HIP_OLD_TARGET_AT;

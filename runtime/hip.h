@@ -1,4 +1,4 @@
-// The HIP runtime, opened when first needed.
+// The HIP runtime, or NVIDIA's driver in its place, opened when first needed.
 #ifndef WT_RUNTIME_HIP_H
 #define WT_RUNTIME_HIP_H
 
@@ -18,6 +18,7 @@ enum {
 typedef struct {
     void *library; // for dlsym
     const char *path;
+    const struct wt_cuda *cuda; // NULL unless the library is NVIDIA's driver
     const char *(*hipGetErrorString)(int code);
     int (*hipRuntimeGetVersion)(int *version);
     int (*hipGetDeviceCount)(int *count);
@@ -34,18 +35,18 @@ typedef struct {
     int (*hipModuleLaunchKernel)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                  unsigned block_x, unsigned block_y, unsigned block_z,
                                  unsigned lds_bytes, void *stream, void **parameters, void **extra);
-    // One of these is set. The structs that they fill differ.
+    // HIP sets one of these. The structs that they fill differ.
     int (*hipGetDevicePropertiesR0600)(void *properties, int device);
     int (*hipGetDeviceProperties)(void *properties, int device);
 } wt_hip;
 
 typedef struct {
     char name[256];
-    char target_id[256]; // such as "gfx942:sramecc+:xnack-"
+    char target_id[256]; // such as "gfx942:sramecc+:xnack-" or "sm_90"
     int cus;
 } wt_device;
 
-// The table lives as long as the context. Fails with WT_NO_DEVICE if there is no HIP.
+// The table lives as long as the context. Fails with WT_NO_DEVICE if there is no library.
 const wt_hip *wt_context_hip(wt_context *context, wt_error *error);
 
 // Turns the result of the HIP function `call` into a status.

@@ -25,7 +25,8 @@ bool wt_image_valid(const void *image, size_t size) {
     if (size < sizeof(Elf64_Ehdr) || memcmp(image, ELFMAG, SELFMAG) != 0)
         return false;
     Elf64_Ehdr header = file_header(image);
-    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_AMDGPU ||
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        (header.e_machine != EM_AMDGPU && header.e_machine != EM_CUDA) ||
         header.e_shentsize != sizeof(Elf64_Shdr) || header.e_phentsize != sizeof(Elf64_Phdr) ||
         !within(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), size) ||
         !within(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), size))
@@ -44,12 +45,14 @@ bool wt_image_valid(const void *image, size_t size) {
     return true;
 }
 
-// The low byte of e_flags.
+static unsigned machine_of(const Elf64_Ehdr *header) {
+    enum { CUDA_13_ABI = 8 };
+    bool has_moved = header->e_machine == EM_CUDA && header->e_ident[EI_ABIVERSION] >= CUDA_13_ABI;
+    return header->e_flags >> (has_moved ? 8 : 0) & 0xff;
+}
+
 static const unsigned char machines[WT_TARGET_COUNT] = {
-    [WT_GFX908] = 0x30,
-    [WT_GFX90A] = 0x3f,
-    [WT_GFX942] = 0x4c,
-    [WT_GFX950] = 0x4f,
+    [WT_GFX908] = 0x30, [WT_GFX90A] = 0x3f, [WT_GFX942] = 0x4c, [WT_GFX950] = 0x4f, [WT_SM_90] = 90,
 };
 
 // Each feature has two bits of e_flags.
@@ -60,13 +63,14 @@ static const struct {
 } features[] = {{8, ":xnack-", ":xnack+"}, {10, ":sramecc-", ":sramecc+"}};
 
 bool wt_image_suits(const void *image, const char *target_id) {
-    uint32_t flags = file_header(image).e_flags;
+    Elf64_Ehdr header = file_header(image);
     wt_diagnostic unused;
     const wt_target *target = wt_target_find(target_id, &unused);
-    if (!target || machines[target->id] != (flags & 0xff))
+    if (!target || header.e_machine != (target->vendor == WT_AMD ? EM_AMDGPU : EM_CUDA) ||
+        machines[target->id] != machine_of(&header))
         return false;
     for (size_t i = 0; i < sizeof features / sizeof *features; i++) {
-        unsigned setting = flags >> features[i].shift & 3;
+        unsigned setting = header.e_flags >> features[i].shift & 3;
         if ((setting == FEATURE_OFF && strcasestr(target_id, features[i].on)) ||
             (setting == FEATURE_ON && strcasestr(target_id, features[i].off)))
             return false;
@@ -74,15 +78,16 @@ bool wt_image_suits(const void *image, const char *target_id) {
     return true;
 }
 
-// It is one of the strings in .comment, the only section of strings that is not loaded.
+// clang's is in .comment, the only section of strings that is not loaded. NVIDIA's is in a note.
 const char *wt_image_producer(const void *image) {
     for (size_t i = 0; i < file_header(image).e_shnum; i++) {
         Elf64_Shdr section = section_header(image, i);
-        if (section.sh_type != SHT_PROGBITS || section.sh_flags != (SHF_MERGE | SHF_STRINGS))
+        if (section.sh_type != SHT_NOTE &&
+            (section.sh_type != SHT_PROGBITS || section.sh_flags != (SHF_MERGE | SHF_STRINGS)))
             continue;
         const char *text = (const char *)image + section.sh_offset, *end = text + section.sh_size;
         for (; text < end && memchr(text, 0, (size_t)(end - text)); text += strlen(text) + 1)
-            if (strstr(text, "clang version"))
+            if (strstr(text, "clang version") || strstr(text, "Cuda compilation tools"))
                 return text;
     }
     return NULL;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// Whether it is an AMD GPU ELF whose tables and their contents lie within `size`.
+// Whether it is an AMD or NVIDIA GPU's ELF whose tables and their contents lie within `size`.
 bool wt_image_valid(const void *image, size_t size);
 
 // The rest take a valid image.

@@ -59,7 +59,7 @@ typedef struct {
     wt_error problem;                 // why it is missing or lacks a target; else WT_OK
 } wt_compiler_report;
 
-// Tries WT_COMPILER_HIPRTC or WT_COMPILER_CLANG on an empty kernel for each target.
+// Tries one kind of compiler on an empty kernel for each of its vendor's targets.
 void wt_compiler_examine(wt_context *context, wt_compiler compiler, wt_compiler_report *report);
 
 // The path of wavetile-compile, or NULL if it was not found.

@@ -37,6 +37,7 @@ typedef struct {
     size_t stride_count;
     const double *scalars;
     void *workspace;
+    void *maps; // set by wt_call_maps, if the record has any
 } wt_operands;
 
 __attribute__((format(printf, 2, 3), cold)) static inline bool
@@ -472,7 +473,7 @@ static inline void wt_call_pack(const wt_call *call, const wt_record *record,
     }
 }
 
-// hipModuleLaunchKernel.
+// hipModuleLaunchKernel, or cuLaunchKernel.
 typedef int (*wt_launcher)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                            unsigned block_x, unsigned block_y, unsigned block_z, unsigned lds_bytes,
                            void *stream, void **parameters, void **extra);
@@ -485,7 +486,7 @@ static inline int wt_call_launch(const wt_call *call, const wt_record *record,
         return 0;
     int64_t packed[WT_RECORD_MAX_ARGUMENTS];
     wt_call_pack(call, record, operands, (char *)packed);
-    void *parameters[] = {packed};
+    void *parameters[] = {packed, operands->maps};
     int code = 0;
     for (int i = 0; i < record->launch_count && code == 0; i++) {
         const wt_record_launch *launch = &record->launches[i];
@@ -493,7 +494,8 @@ static inline int wt_call_launch(const wt_call *call, const wt_record *record,
                 z = call->terms[launch->grid[2]];
         if (x > 0 && y > 0 && z > 0)
             code = launcher(functions[i], (unsigned)x, (unsigned)y, (unsigned)z,
-                            (unsigned)launch->block, 1, 1, 0, stream, parameters, NULL);
+                            (unsigned)launch->block, 1, 1, (unsigned)launch->dynamic_lds_bytes,
+                            stream, parameters, NULL);
     }
     return code;
 }

@@ -2,6 +2,7 @@
 // allocates.
 #include <assert.h>
 
+#include "runtime/cuda.h"
 #include "runtime/error.h"
 #include "runtime/interpreter.h"
 #include "runtime/interval.h"
@@ -212,6 +213,9 @@ wt_status wt_launch(const wt_choice *choice, const wt_problem *problem, void *wo
     int previous = 0;
     if (wt_hip_enter(hip, module->device, &previous, error))
         return WT_DEVICE_FAILED;
+    wt_maps maps;
+    if (record->map_count > 0)
+        wt_call_maps(&call, record, &operands, hip->cuda->encode_map, &maps);
     int code = wt_call_launch(&call, record, &operands, hip->hipModuleLaunchKernel,
                               module->functions, stream);
     wt_hip_leave(hip, module->device, previous);

@@ -66,7 +66,7 @@ bool wt_locate_loaded(char path[PATH_MAX], const char *stem) {
 static bool locate_in(char path[PATH_MAX], const char *stem, const char *folder,
                       const char *below) {
     // The plain name may come only with a development package.
-    static const char *const versions[] = {"", ".7", ".6", ".5", ".3", ".2"};
+    static const char *const versions[] = {"", ".13", ".12", ".7", ".6", ".5", ".3", ".2"};
     for (size_t i = 0; folder && i < sizeof versions / sizeof *versions; i++)
         if (wt_path_format(path, "%s%s/%s.so%s", folder, below, stem, versions[i]) &&
             is_file(path, R_OK))
@@ -110,6 +110,23 @@ bool wt_locate_library(char path[PATH_MAX], const char *stem, const char *neighb
            locate_on_loader_path(path, stem) || locate_in(path, stem, "/opt/rocm", "/lib") ||
            (wt_user_folder(data, "XDG_DATA_HOME", ".local/share") &&
             locate_in(path, stem, data, "/rocm/lib"));
+}
+
+bool wt_locate_nvrtc(char path[PATH_MAX]) {
+    static const char stem[] = "libnvrtc";
+    char runtime[PATH_MAX], folder[PATH_MAX];
+    if (wt_locate_loaded(path, stem))
+        return true;
+    // Python's wheels for CUDA 12 have a folder for each library.
+    if (wt_locate_loaded(runtime, "libcudart") && folder_of(folder, runtime) &&
+        (locate_in(path, stem, folder, "") ||
+         locate_in(path, stem, folder, "/../../cuda_nvrtc/lib")))
+        return true;
+    return locate_in(path, stem, wt_environment("CUDA_HOME"), "/lib64") ||
+           locate_on_loader_path(path, stem) ||
+           locate_in(path, stem, "/usr/local/cuda", "/lib64") ||
+           (wt_user_folder(folder, "XDG_DATA_HOME", ".local/share") &&
+            locate_in(path, stem, folder, "/cuda/lib"));
 }
 
 bool wt_locate_program(char path[PATH_MAX], const char *name) {

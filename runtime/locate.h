@@ -27,6 +27,11 @@ bool wt_locate_beside(char path[PATH_MAX], const char *stem, const char *neighbo
 bool wt_locate_library(char path[PATH_MAX], const char *stem, const char *neighbour);
 #define WT_LIBRARY_PLACES "$ROCM_PATH, the loader's path, /opt/rocm or ~/.local/share/wavetile/rocm"
 
+// The NVRTC that the process holds, or the one beside its CUDA runtime, or else WT_NVRTC_PLACES.
+bool wt_locate_nvrtc(char path[PATH_MAX]);
+#define WT_NVRTC_PLACES                                                                            \
+    "$CUDA_HOME, the loader's path, /usr/local/cuda or ~/.local/share/wavetile/cuda"
+
 // A name with a slash is a path, and any other is looked up on the PATH.
 bool wt_locate_program(char path[PATH_MAX], const char *name);
 

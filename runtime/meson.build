@@ -1,8 +1,15 @@
-hiprtc_sources = files('files.c', 'hiprtc.c', 'locate.c')
+rtc_sources = files('files.c', 'hiprtc.c', 'locate.c', 'rtc.c')
+driver_sources = files('hip.c')
+cuda_flag = '-DWT_CUDA=@0@'.format(get_option('cuda').allowed().to_int())
+if get_option('cuda').allowed()
+  rtc_sources += files('nvrtc.c')
+  driver_sources += files('cuda.c')
+endif
 
 libwavetile = both_libraries(
   'wavetile',
-  hiprtc_sources,
+  rtc_sources,
+  driver_sources,
   files(
     'build.c',
     'cache.c',
@@ -11,7 +18,6 @@ libwavetile = both_libraries(
     'compiler.c',
     'context.c',
     'error.c',
-    'hip.c',
     'image.c',
     'kernel.c',
     'launch.c',
@@ -23,6 +29,7 @@ libwavetile = both_libraries(
   ),
   include_directories: root_include,
   dependencies: [xxhash_dep, threads_dep, dl_dep],
+  c_args: cuda_flag,
   link_whole: gen_lib,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
@@ -31,12 +38,12 @@ libwavetile = both_libraries(
 
 compile_helper = executable(
   'wavetile-compile',
-  hiprtc_sources,
+  rtc_sources,
   'helper.c',
   include_directories: root_include,
   dependencies: dl_dep,
   # A sanitizer here would only slow down LLVM. The in-process tests cover the same code.
-  c_args: '-fno-sanitize=all',
+  c_args: [cuda_flag, '-fno-sanitize=all'],
   link_args: '-fno-sanitize=all',
 )
 

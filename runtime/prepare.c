@@ -4,6 +4,7 @@
 
 #include "runtime/build.h"
 #include "runtime/context.h"
+#include "runtime/cuda.h"
 #include "runtime/error.h"
 #include "runtime/image.h"
 #include "runtime/kernel.h"
@@ -128,6 +129,10 @@ static wt_status load_module(const wt_gpu *gpu, const wt_variant *variant, wt_mo
         const char *entry = record->launches[i].entry;
         if (hip->hipModuleGetFunction(&module->functions[i], handle, entry))
             return WT_FAIL(error, WT_BAD_REQUEST, "the code has no kernel called %s", entry);
+        int bytes = record->launches[i].dynamic_lds_bytes;
+        code = hip->cuda && bytes ? hip->cuda->allow_dynamic_lds(module->functions[i], bytes) : 0;
+        if (code)
+            return wt_hip_check(hip, code, "cuFuncSetAttribute", error);
     }
     return WT_OK;
 }

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "runtime/hiprtc.h"
+#include "runtime/rtc.h"
 
 // The program reads source from standard input, and writes code to standard output and its log to
 // standard error. `command` starts with its path and ends in NULL. It is killed after `seconds`.

@@ -51,6 +51,7 @@ typedef enum {
     WT_COMPILER_AUTO = 0, // hiprtc, or clang where hiprtc is missing or lacks the target
     WT_COMPILER_HIPRTC = 1,
     WT_COMPILER_CLANG = 2,
+    WT_COMPILER_NVRTC = 3, // the only one for sm_90, where WT_COMPILER_AUTO takes it too
 } wt_compiler;
 
 enum {
@@ -64,11 +65,11 @@ enum {
 typedef struct {
     size_t size;                // sizeof(wt_options)
     const char *cache_folder;   // WAVETILE_CACHE_DIR
-    const char *hip_library;    // WAVETILE_HIP_LIBRARY
+    const char *hip_library;    // WAVETILE_HIP_LIBRARY: HIP, the simulator or NVIDIA's libcuda
     const char *hiprtc_library; // WAVETILE_HIPRTC_LIBRARY
     const char *clang;          // WAVETILE_CLANG
     const char *helper;         // WAVETILE_HELPER: the program wavetile-compile
-    wt_compiler compiler;       // WAVETILE_COMPILER: auto, hiprtc or clang
+    wt_compiler compiler;       // WAVETILE_COMPILER: auto, hiprtc, clang or nvrtc
     uint32_t flags;
     wt_log_function log;
     void *log_data;
@@ -172,8 +173,8 @@ typedef struct {
 WT_API wt_status wt_select(const wt_kernel *kernel, int device, const wt_problem *problem,
                            wt_choice *choice, wt_error *error);
 
-// Checks the problem, and queues the kernel on a hipStream_t of the choice's device. `workspace` is
-// device memory of the choice's size, with any contents, and may be NULL if that size is 0.
+// Checks the problem, and queues the kernel on a hipStream_t or CUstream of the choice's device.
+// `workspace` is device memory of the choice's size, with any contents, or NULL if that size is 0.
 WT_API wt_status wt_launch(const wt_choice *choice, const wt_problem *problem, void *workspace,
                            void *stream, wt_error *error);
 

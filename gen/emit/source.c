@@ -4,6 +4,7 @@
 
 const char *const wt_compiler_options[] = {
     "-std=c++17", "-O3", "-ffp-contract=off", "-mcode-object-version=5", "-fuse-cuid=none", NULL};
+const char *const wt_nvrtc_options[] = {"-std=c++17", "-default-device", "--fmad=false", NULL};
 
 static void emit_heading(wt_emitter *e) {
     const char *target = e->plan->target->name;

@@ -51,7 +51,7 @@ static void expect_sound(const wt_plan *candidate, void *seen) {
 
 static void every_candidate_fits_and_is_free_of_conflicts(void **state) {
     (void)state;
-    for (int target = 0; target < WT_TARGET_COUNT; target++) {
+    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++) {
         for (int type = 0; type < WT_TYPE_COUNT; type++) {
             if (!wt_types[type].in_dot || type >= WT_U8 || (type == WT_F64 && target == WT_GFX908))
                 continue;
@@ -90,7 +90,7 @@ static void rows_of_128_bytes_conflict_without_a_swizzle(void **state) {
 
 static void a_plans_schedule_pins_it_whole(void **state) {
     (void)state;
-    for (int i = 0; i < 8 * WT_TARGET_COUNT; i++) {
+    for (int i = 0; i < 8 * WT_AMD_TARGET_COUNT; i++) {
         wt_plan plans[WT_MAX_VARIANTS], again;
         wt_request request = request_for(i / 8, "f16", i % 8, "hint m=1..16384 k=1024..8192");
         int count = wt_plan_variants(&request, plans, &diagnostic);

@@ -38,7 +38,7 @@ static int shortlist(const char *schedule, wt_target_id id, int64_t m, int most)
 
 static void the_list_is_full_and_diverse(void **state) {
     (void)state;
-    for (int target = 0; target < WT_TARGET_COUNT; target++)
+    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++)
         for (int64_t m = 1; m <= 4096; m *= 16) {
             assert_int_equal(shortlist("", target, m, MOST), MOST);
             unsigned pipelines = 0;

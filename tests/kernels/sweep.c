@@ -89,8 +89,8 @@ static const char *replaced(const char *text, char letter, const char *word, int
 }
 
 void sweep_spec(const char *text) {
-    for (int i = 0; i < (test_long() ? WT_TARGET_COUNT : 1); i++) {
-        int target = turn++ % WT_TARGET_COUNT;
+    for (int i = 0; i < (test_long() ? WT_AMD_TARGET_COUNT : 1); i++) {
+        int target = turn++ % WT_AMD_TARGET_COUNT;
         const char *arch = wt_targets[target].name;
         bool is_fnuz = strcmp(arch, "gfx908") == 0 || strcmp(arch, "gfx942") == 0;
         sweep_kernel(target, replaced(text, 'Z', "fnuz", is_fnuz ? 4 : 0), NULL);

@@ -53,7 +53,7 @@ static void load_every_code(const char *arch, const char *dims) {
 
 static void every_code_loads_in_the_epilogue(void **state) {
     (void)state;
-    for (int target = 0; target < WT_TARGET_COUNT; target++) {
+    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++) {
         load_every_code(wt_targets[target].name, "[m,n]");
         if (test_long() || target == WT_GFX942)
             load_every_code(wt_targets[target].name, "[n,m]");
@@ -111,7 +111,7 @@ static void store_every_value(const char *arch, wt_type from) {
 
 static void fp8_stores_round_and_saturate(void **state) {
     (void)state;
-    for (int target = 0; target < WT_TARGET_COUNT; target++)
+    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++)
         store_every_value(wt_targets[target].name, WT_F32);
     store_every_value("gfx942", WT_F64);
     store_every_value("gfx950", WT_I32);
@@ -148,9 +148,9 @@ static void every_code_is_multiplied(void **state) {
     (void)state;
     for (wt_type type = WT_I8; type < WT_TYPE_COUNT; type++) {
         const wt_type others[] = {type, WT_F16, WT_BF16, WT_E4M3, WT_I8};
-        for (int i = 0; i < WT_COUNT_OF(others) * WT_TARGET_COUNT; i++) {
-            int pair = i / WT_TARGET_COUNT, target = i % WT_TARGET_COUNT;
-            bool is_chosen = pair < 3 && ((type + pair) % WT_TARGET_COUNT == (unsigned)target ||
+        for (int i = 0; i < WT_COUNT_OF(others) * WT_AMD_TARGET_COUNT; i++) {
+            int pair = i / WT_AMD_TARGET_COUNT, target = i % WT_AMD_TARGET_COUNT;
+            bool is_chosen = pair < 3 && ((type + pair) % WT_AMD_TARGET_COUNT == (unsigned)target ||
                                           (pair == 0 && is_fp8(type)));
             if (wt_types_pair(type, others[pair]) && (is_chosen || test_long()))
                 multiply_every_code(wt_targets[target].name, type, others[pair],
@@ -171,7 +171,7 @@ static void fill_with(const char *name, double value) {
 
 static void every_e8m0_code_scales(void **state) {
     (void)state;
-    for (int target = 0; target < WT_TARGET_COUNT; target++) {
+    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++) {
         trial_open(wt_targets[target].name, 0, MXFP4, "m=32 n=64 k=256");
         for (int side = 0; side < 2; side++) {
             trial_sizes(1, side ? 1 : 256, side ? 256 : 1, 1);
@@ -216,7 +216,7 @@ static void open_fp8_pair(int target, wt_type type) {
 
 static void the_type_fixes_the_encoding_on_every_target(void **state) {
     (void)state;
-    for (int i = 0; i < 2 * WT_TARGET_COUNT; i++) {
+    for (int i = 0; i < 2 * WT_AMD_TARGET_COUNT; i++) {
         open_fp8_pair(i / 2, i % 2 ? WT_E4M3FNUZ : WT_E4M3);
         trial_sizes(1, 1, 1, 1);
         trial_fill(REF_RANDOM, 1);
@@ -229,7 +229,7 @@ static void the_type_fixes_the_encoding_on_every_target(void **state) {
 
 static void a_product_saturates_as_e4m3_and_keeps_nan(void **state) {
     (void)state;
-    for (int target = test_long() ? 0 : WT_GFX942; target < WT_TARGET_COUNT; target++) {
+    for (int target = test_long() ? 0 : WT_GFX942; target < WT_AMD_TARGET_COUNT; target++) {
         trial_open(wt_targets[target].name, 0,
                    "in a f16[m,k]; in b f16[n,k]; out ocp e4m3[m,n] = dot(a, b)\n"
                    "out fnuz e4m3fnuz[m,n] = dot(a, b); " SMALL_TILE,

@@ -159,7 +159,8 @@ static void idle_lanes_store_nothing(void **state) {
 
 static void only_gfx90a_flushes_subnormal_inputs(void **state) {
     (void)state;
-    for (const wt_target *target = wt_targets; target < wt_targets + WT_TARGET_COUNT; target++) {
+    for (const wt_target *target = wt_targets; target < wt_targets + WT_AMD_TARGET_COUNT;
+         target++) {
         trial_open(target->name, 0,
                    "in a f16[m,k]; in b f16[n,k]; out d f32[m,n] = dot(a, b)\n"
                    "schedule tile=16x16x64 split_k=1",

@@ -133,7 +133,7 @@ static uint64_t hash_of_outputs(void) {
 }
 
 static void test_one_kernel(int seed) {
-    const wt_target *target = &wt_targets[seed % WT_TARGET_COUNT];
+    const wt_target *target = &wt_targets[seed % WT_AMD_TARGET_COUNT];
     open_with_random_schedule(target, random_statements(target, seed), seed);
     for (int i = 0; i < 4; i++) {
         start_random_problem();

@@ -80,7 +80,8 @@ static void bf16_is_lean_on_gfx950(void **state) {
 static void every_layout_and_type_stays_on_the_fast_path(void **state) {
     (void)state;
     static const char *const types[] = {"bf16", "i8", "f32", "f64", "f16"};
-    for (const wt_target *target = wt_targets; target < wt_targets + WT_TARGET_COUNT; target++) {
+    for (const wt_target *target = wt_targets; target < wt_targets + WT_AMD_TARGET_COUNT;
+         target++) {
         for (int i = 0; i < WT_COUNT_OF(types) * 4; i++) {
             bool sampled = target->id >= WT_GFX942 && i < 8 && i % 4 == 3;
             if ((!test_long() && !sampled) || (target->id == WT_GFX908 && i / 4 == 3))

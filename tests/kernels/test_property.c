@@ -44,8 +44,8 @@ static void open_random_kernel(int seed) {
     const wt_instruction *instruction = NULL;
     const wt_target *target = NULL;
     for (int pair = 0, left = seed; left >= 0; pair++) {
-        instruction = &wt_instructions[pair / WT_TARGET_COUNT % wt_instruction_count];
-        target = &wt_targets[pair % WT_TARGET_COUNT];
+        instruction = &wt_instructions[pair / WT_AMD_TARGET_COUNT % wt_instruction_count];
+        target = &wt_targets[pair % WT_AMD_TARGET_COUNT];
         left -= instruction->cycles[target->id] > 0;
     }
     const char *pipelines[] = {"interleave", "ping_pong", "interleave", "streaming", "ping_pong"};

@@ -92,7 +92,7 @@ static const char *random_statements(int seed) {
 static size_t compared[2], telling[2], exact;
 
 static void test_one_kernel(int seed) {
-    const wt_target *target = &wt_targets[(seed + seed / 16) % WT_TARGET_COUNT];
+    const wt_target *target = &wt_targets[(seed + seed / 16) % WT_AMD_TARGET_COUNT];
     open_with_random_schedule(target, random_statements(seed), seed);
     for (int i = 0; i < 4; i++) {
         ref_input_kind kind = i % 2 ? REF_RANDOM : REF_SMALL_INTEGERS;

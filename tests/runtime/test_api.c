@@ -21,7 +21,7 @@ static void options_are_checked(void **state) {
     setenv("WAVETILE_COMPILER", "gcc", 1);
     wt_status status = create_context(NULL);
     unsetenv("WAVETILE_COMPILER");
-    assert_fails(status, WT_BAD_REQUEST, "use auto, hiprtc or clang");
+    assert_fails(status, WT_BAD_REQUEST, "use auto, hiprtc, clang or nvrtc");
 }
 
 static void a_newer_struct_serves_unless_it_asks_for_more(void **state) {

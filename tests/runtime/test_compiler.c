@@ -60,7 +60,7 @@ static void clang_compiles_every_target(void **state) {
     wt_compiler_examine(self.context, WT_COMPILER_CLANG, &report);
     rig_close(&self);
     assert_ok(report.problem.status);
-    assert_int_equal(report.targets, (1U << WT_TARGET_COUNT) - 1);
+    assert_int_equal(report.targets, (1U << WT_AMD_TARGET_COUNT) - 1);
     assert_contains(report.identity, "clang version");
 }
 

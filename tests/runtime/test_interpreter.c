@@ -118,7 +118,8 @@ static const char *launch(const problem *given) {
     const void *tensors[3];
     for (int i = 0; i < 3; i++)
         tensors[i] = (const void *)given->addresses[i];
-    wt_operands operands = {tensors, given->strides, 3, given->scalars, (void *)given->workspace};
+    wt_operands operands = {tensors,        given->strides,           3,
+                            given->scalars, (void *)given->workspace, NULL};
     wt_call call;
     launch_count = 0;
     if (!wt_call_sizes(&call, &record.signature, given->sizes, 2) ||

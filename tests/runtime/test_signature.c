@@ -57,7 +57,7 @@ static wt_call call;
 static const char *check(void) {
     static wt_record record;
     record.signature = *wt_kernel_signature(kernel);
-    wt_operands operands = {tensors, strides, 32, scalars, NULL};
+    wt_operands operands = {tensors, strides, 32, scalars, NULL, NULL};
     bool ok = wt_call_sizes(&call, &record.signature, sizes, 8) &&
               wt_call_operands(&call, &record, &operands);
     return ok ? "" : call.reason;

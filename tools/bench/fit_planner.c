@@ -158,7 +158,8 @@ int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++)
         read_report(argv[i]);
     printf("// Written by tools/bench/fit_planner.c.\n");
-    for (const wt_target *target = wt_targets; target < wt_targets + WT_TARGET_COUNT; target++) {
+    for (const wt_target *target = wt_targets; target < wt_targets + WT_AMD_TARGET_COUNT;
+         target++) {
         parameters fitted = {.model = wt_cost_models[target->id]};
         score before = score_of(target, &fitted);
         if (before.problems > 0) {

@@ -111,6 +111,12 @@ static int read_arch(cli_arguments *arguments, const char *given) {
     arguments->target = wt_target_find(given, &diagnostic);
     if (!arguments->target)
         return CLI_REFUSE("%s", diagnostic.message);
+    arguments->device.arch = arguments->arch;
+    if (arguments->target->vendor == WT_NVIDIA) {
+        snprintf(arguments->arch, sizeof arguments->arch, "%s", arguments->target->name);
+        return strchr(given, ':') ? CLI_REFUSE("%s has no features to set", arguments->arch)
+                                  : CLI_OK;
+    }
     char id[128] = "";
     for (size_t i = 0; given[i] && i + 1 < sizeof id; i++)
         id[i] = (char)tolower((unsigned char)given[i]);
@@ -119,7 +125,6 @@ static int read_arch(cli_arguments *arguments, const char *given) {
     if (!co_target_parse(id, &target, &error))
         return CLI_REFUSE("%s", error.text);
     snprintf(arguments->arch, sizeof arguments->arch, "%s", co_target_format(target).text);
-    arguments->device.arch = arguments->arch;
     return CLI_OK;
 }
 
@@ -150,7 +155,7 @@ static int read_target(cli_arguments *arguments) {
     if (arguments->command->shared & CLI_DEVICE)
         return read_device(arguments);
     if (!arguments->target)
-        return CLI_REFUSE("%s needs a target: --arch gfx908, gfx90a, gfx942 or gfx950",
+        return CLI_REFUSE("%s needs a target: --arch gfx908, gfx90a, gfx942, gfx950 or sm_90",
                           arguments->command->name);
     if (cus == 0)
         arguments->device.cus = arguments->target->default_cus;

@@ -43,8 +43,9 @@ static json_t *describe_term(const wt_record *record, int number) {
 
 static json_t *describe_launch(const wt_record *record, int number) {
     const wt_record_launch *launch = &record->launches[number];
-    return json_pack("{ss si si s[ooo]}", "entry", launch->entry, "block", launch->block,
-                     "lds_bytes", launch->lds_bytes, "grid", describe_term(record, launch->grid[0]),
+    return json_pack("{ss si si si s[ooo]}", "entry", launch->entry, "block", launch->block,
+                     "lds_bytes", launch->lds_bytes, "dynamic_lds_bytes", launch->dynamic_lds_bytes,
+                     "grid", describe_term(record, launch->grid[0]),
                      describe_term(record, launch->grid[1]),
                      describe_term(record, launch->grid[2]));
 }
@@ -143,6 +144,16 @@ static json_t *describe_tensor(const wt_record *record, int slot) {
     // clang-format on
 }
 
+static json_t *describe_map(const wt_record *record, int number) {
+    const wt_record_map *map = &record->maps[number];
+    const wt_record_tensor *tensor = &record->signature.tensors[map->tensor];
+    json_t *box = json_array();
+    for (int d = 0; d < tensor->rank; d++)
+        json_array_append_new(box, json_integer(map->box[d]));
+    return json_pack("{ss so si}", "tensor", tensor->name, "box", box, "swizzle_bytes",
+                     map->swizzle_bytes);
+}
+
 static json_t *list(const wt_record *record, int count,
                     json_t *(*describe)(const wt_record *, int)) {
     json_t *array = json_array();
@@ -153,11 +164,12 @@ static json_t *list(const wt_record *record, int count,
 
 json_t *cli_json_record(const wt_record *record) {
     // clang-format off
-    return json_pack("{si so si so s{so si} so so s{so sI}}",
+    return json_pack("{si so si so so s{so si} so so s{so sI}}",
         "version", record->version,
         "launches", list(record, record->launch_count, describe_launch),
         "argument_bytes", record->argument_bytes,
         "arguments", list(record, record->argument_count, describe_argument),
+        "tensor_maps", list(record, record->map_count, describe_map),
         "workspace",
             "bytes", describe_term(record, record->workspace_bytes),
             "alignment", record->workspace_alignment,

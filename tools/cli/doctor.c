@@ -7,6 +7,7 @@
 typedef struct {
     wt_context *context;
     json_t *findings;
+    bool has_nvidia_gpu;
 } examination;
 
 static void advise(examination *exam, const char *advice) {
@@ -28,10 +29,13 @@ static void examine_hip(examination *exam) {
     int count = 0, version = 0;
     json_t *release = json_null(), *devices = json_array();
     if (hip && hip->hipRuntimeGetVersion(&version) == 0)
-        release =
-            json_sprintf("%d.%d.%d", version / 10000000, version / 100000 % 100, version % 100000);
+        release = hip->cuda ? json_sprintf("NVIDIA's driver for CUDA %d.%d", version / 1000,
+                                           version / 10 % 100)
+                            : json_sprintf("%d.%d.%d", version / 10000000, version / 100000 % 100,
+                                           version % 100000);
     if (hip)
         wt_hip_device_count(hip, &count, &error);
+    exam->has_nvidia_gpu = count > 0 && hip->cuda;
     for (int index = 0; index < count; index++) {
         wt_device device;
         wt_diagnostic ignored;
@@ -50,7 +54,9 @@ static void examine_hip(examination *exam) {
 
 // Returns the targets that it compiles for.
 static unsigned examine_compiler(examination *exam, wt_compiler compiler, const char *name) {
-    cli_progress(compiler == WT_COMPILER_HIPRTC ? "trying hiprtc" : "trying clang", -1);
+    char label[32];
+    snprintf(label, sizeof label, "trying %s", name);
+    cli_progress(label, -1);
     wt_compiler_report report;
     wt_compiler_examine(exam->context, compiler, &report);
     json_t *targets = json_array();
@@ -64,24 +70,32 @@ static unsigned examine_compiler(examination *exam, wt_compiler compiler, const 
     return report.targets;
 }
 
-// Returns the newest target that has a compiler, or NULL.
+// Returns the newest of AMD's targets that has a compiler, or NULL.
 static const wt_target *examine_compilers(examination *exam) {
     unsigned by_hiprtc = examine_compiler(exam, WT_COMPILER_HIPRTC, "hiprtc");
     unsigned by_clang = examine_compiler(exam, WT_COMPILER_CLANG, "clang");
+    unsigned by_nvrtc = examine_compiler(exam, WT_COMPILER_NVRTC, "nvrtc");
     const char *helper = wt_helper_path(exam->context);
     json_object_set_new(exam->findings, "helper", path_or_null(helper));
 
     json_t *targets = json_object();
     const wt_target *newest = NULL;
     for (int i = 0; i < WT_TARGET_COUNT; i++) {
-        const char *compiler = by_hiprtc >> i & 1 ? "hiprtc" : by_clang >> i & 1 ? "clang" : NULL;
+        const char *compiler = by_hiprtc >> i & 1  ? "hiprtc"
+                               : by_clang >> i & 1 ? "clang"
+                               : by_nvrtc >> i & 1 ? "nvrtc"
+                                                   : NULL;
         json_object_set_new(targets, wt_targets[i].name, cli_json_text(compiler));
-        newest = compiler ? &wt_targets[i] : newest;
+        newest = compiler && i < WT_AMD_TARGET_COUNT ? &wt_targets[i] : newest;
     }
     json_object_set_new(exam->findings, "targets", targets);
 
-    if ((by_hiprtc | by_clang) != (1U << WT_TARGET_COUNT) - 1)
-        advise(exam, "Install clang-22 and lld-22, which compile for every target.");
+    if ((by_hiprtc | by_clang) != (1U << WT_AMD_TARGET_COUNT) - 1)
+        advise(exam, "Install clang-22 and lld-22, which compile for every AMD target.");
+    if (exam->has_nvidia_gpu && !by_nvrtc)
+        advise(
+            exam,
+            "For sm_90, install NVRTC 12 or later: CUDA's toolkit, or conda-forge's cuda-nvrtc.");
     if (!helper)
         advise(exam, "Put wavetile-compile on the PATH or in WAVETILE_HELPER; hiprtc runs in it.");
     else if (!by_hiprtc)
@@ -132,6 +146,25 @@ static bool examine_simulator(examination *exam, const wt_target *target) {
     return passed;
 }
 
+// The simulator cannot stand in for NVIDIA's target, so the same kernel runs on the GPU.
+static bool examine_nvidia_gpu(examination *exam) {
+    cli_progress("trying the GPU", -1);
+    harness_device_request request = {.kind = HARNESS_GPU_OR_SIMULATOR,
+                                      .arch = wt_targets[WT_SM_90].name,
+                                      .options.flags = WT_NO_CACHE};
+    harness_device device;
+    wt_error error = {0};
+    bool passed = false;
+    if (harness_device_open(&request, &device, &error) == WT_OK) {
+        passed = run_trial_kernel(&device, &error) == WT_OK;
+        harness_device_close(&device);
+    }
+    json_t *driver = json_object_get(exam->findings, "hip");
+    json_object_set_new(driver, "checked_on", cli_json_text(passed ? request.arch : NULL));
+    json_object_set_new(driver, "problem", passed ? json_null() : problem_of(&error));
+    return passed;
+}
+
 // Text
 
 static const char *text_at(const json_t *object, const char *key, const char *otherwise) {
@@ -170,6 +203,7 @@ static void print_findings(const json_t *findings) {
         printf("%-10s none, so run uses the simulator\n", "devices");
     print_part(findings, "hiprtc");
     print_part(findings, "clang");
+    print_part(findings, "nvrtc");
     printf("%-10s %s\n", "helper", text_at(findings, "helper", "not found"));
     for (int id = 0; id < WT_TARGET_COUNT; id++)
         printf("%-10s %s: %s\n", id ? "" : "targets", wt_targets[id].name,
@@ -195,6 +229,8 @@ static int doctor(const cli_arguments *arguments) {
                               path_or_null(wt_cache_folder(exam.context)), "advice");
     examine_hip(&exam);
     bool ok = examine_simulator(&exam, examine_compilers(&exam));
+    if (exam.has_nvidia_gpu)
+        ok |= examine_nvidia_gpu(&exam);
     json_object_set_new(exam.findings, "ok", json_boolean(ok));
     wt_context_destroy(exam.context);
 
@@ -211,8 +247,8 @@ const cli_command cli_doctor = {
     .summary = "show what was found on this machine, and what to install",
     .usage = "[--json]",
     .description = "Looks for HIP, GPUs, compilers and the simulator, tries each compiler on each\n"
-                   "target, and checks one small kernel in the simulator. The exit status is 1 if\n"
-                   "that kernel could not be compiled and checked.",
+                   "target, and checks one small kernel in the simulator and on an sm_90 GPU.\n"
+                   "The exit status is 1 if that kernel could be compiled and checked on neither.",
     .example = "wavetile doctor",
     .run = doctor,
 };

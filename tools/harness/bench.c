@@ -47,7 +47,8 @@ typedef struct {
     void *user;
     int copies, next_copy;
     void *events[2];
-    int (*create)(void **event), (*destroy)(void *event), (*record)(void *event, void *stream);
+    int (*create)(void **event), (*create_with_flags)(void **event, unsigned flags);
+    int (*destroy)(void *event), (*record)(void *event, void *stream);
     int (*elapsed)(float *milliseconds, void *from, void *to);
 } stopwatch;
 
@@ -57,15 +58,22 @@ int harness_copies_for(double bytes) {
 
 static wt_status create_events(stopwatch *watch, wt_error *error) {
     const wt_hip *hip = watch->device->hip;
-    *(void **)&watch->create = dlsym(hip->library, "hipEventCreate");
-    *(void **)&watch->destroy = dlsym(hip->library, "hipEventDestroy");
-    *(void **)&watch->record = dlsym(hip->library, "hipEventRecord");
-    *(void **)&watch->elapsed = dlsym(hip->library, "hipEventElapsedTime");
-    if (!watch->create || !watch->destroy || !watch->record || !watch->elapsed)
-        return WT_FAIL(error, WT_NO_DEVICE, "%s lacks HIP's events", hip->path);
-    int code = watch->create(&watch->events[0]);
-    return wt_hip_check(hip, code ? code : watch->create(&watch->events[1]), "hipEventCreate",
-                        error);
+    if (hip->cuda)
+        *(void **)&watch->create_with_flags = dlsym(hip->library, "cuEventCreate");
+    else
+        *(void **)&watch->create = dlsym(hip->library, "hipEventCreate");
+    *(void **)&watch->destroy =
+        dlsym(hip->library, hip->cuda ? "cuEventDestroy_v2" : "hipEventDestroy");
+    *(void **)&watch->record = dlsym(hip->library, hip->cuda ? "cuEventRecord" : "hipEventRecord");
+    *(void **)&watch->elapsed =
+        dlsym(hip->library, hip->cuda ? "cuEventElapsedTime" : "hipEventElapsedTime");
+    if (!(watch->create || watch->create_with_flags) || !watch->destroy || !watch->record ||
+        !watch->elapsed)
+        return WT_FAIL(error, WT_NO_DEVICE, "%s lacks events", hip->path);
+    int code = 0;
+    for (void **event = watch->events; event < watch->events + 2 && code == 0; event++)
+        code = watch->create ? watch->create(event) : watch->create_with_flags(event, 0);
+    return wt_hip_check(hip, code, "hipEventCreate", error);
 }
 
 static wt_status take_sample(stopwatch *watch, int launches, double *us, wt_error *error) {

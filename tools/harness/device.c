@@ -8,6 +8,7 @@
 
 #include "gen/arithmetic.h"
 #include "runtime/context.h"
+#include "runtime/cuda.h"
 #include "runtime/error.h"
 #include "runtime/locate.h"
 #include "tools/codeobject/codeobject.h"
@@ -62,6 +63,42 @@ static wt_status open_hip(const harness_device_request *request, const char *lib
     return WT_OK;
 }
 
+static const wt_target *target_of(const harness_device_request *request) {
+    wt_diagnostic ignored;
+    return request->arch ? wt_target_find(request->arch, &ignored) : NULL;
+}
+
+static bool wants_nvidia(const harness_device_request *request) {
+    const wt_target *target = target_of(request);
+    return target && target->vendor == WT_NVIDIA;
+}
+
+// The target picks the vendor, unless a library is named.
+static wt_status open_driver(const harness_device_request *request, harness_device *device,
+                             wt_error *error) {
+    bool is_named = request->options.hip_library || wt_environment("WAVETILE_HIP_LIBRARY");
+    return open_hip(request, wants_nvidia(request) && !is_named ? WT_CUDA_LIBRARY : NULL, device,
+                    error);
+}
+
+static wt_status check_arch(const harness_device_request *request, int index,
+                            const harness_device *device, wt_error *error) {
+    bool suits = target_of(request) == device->target;
+    if (!wants_nvidia(request) && device->target->vendor == WT_AMD) {
+        co_target wanted, actual;
+        co_error why;
+        if (!co_target_parse(request->arch, &wanted, &why) ||
+            !co_target_parse(device->info.target_id, &actual, &why))
+            return WT_FAIL(error, WT_BAD_REQUEST, "%s", why.text);
+        suits = co_target_runs_on(wanted, actual);
+    }
+    if (suits)
+        return WT_OK;
+    return WT_FAIL(error, WT_BAD_REQUEST, "device %d is %s, not %s%s", index,
+                   device->info.target_id, request->arch,
+                   wants_nvidia(request) ? "" : "; the simulator runs every AMD target");
+}
+
 // Makes a device current, if it suits the request.
 static wt_status take_device(const harness_device_request *request, int index,
                              harness_device *device, wt_error *error) {
@@ -73,15 +110,8 @@ static wt_status take_device(const harness_device_request *request, int index,
     if (!device->target)
         return WT_FAIL(error, WT_BAD_REQUEST, "device %d: %s", index, diagnostic.message);
 
-    co_target wanted, actual;
-    co_error why;
-    if (request->arch && !(co_target_parse(request->arch, &wanted, &why) &&
-                           co_target_parse(device->info.target_id, &actual, &why)))
-        return WT_FAIL(error, WT_BAD_REQUEST, "%s", why.text);
-    if (request->arch && !co_target_runs_on(wanted, actual))
-        return WT_FAIL(error, WT_BAD_REQUEST,
-                       "device %d is %s, not %s; the simulator runs every target", index,
-                       device->info.target_id, request->arch);
+    if (request->arch && check_arch(request, index, device, error))
+        return WT_BAD_REQUEST;
     if (request->cus > device->info.cus)
         return WT_FAIL(error, WT_BAD_REQUEST, "%d CUs were asked for, but device %d has %d",
                        request->cus, index, device->info.cus);
@@ -97,6 +127,10 @@ static wt_status open_simulator(const harness_device_request *request, harness_d
     const wt_target *target = wt_target_find(arch, &diagnostic);
     if (!target)
         return WT_FAIL(error, WT_BAD_REQUEST, "%s", diagnostic.message);
+    if (target->vendor != WT_AMD)
+        return WT_FAIL(error, WT_BAD_REQUEST,
+                       "the simulator runs only AMD's targets; %s needs a GPU (%s)", target->name,
+                       target->product);
     char path[WT_PATH_BYTES], list[128];
     if (harness_find_simulator(path, error) || open_hip(request, path, device, error))
         return error->status;
@@ -109,29 +143,43 @@ static wt_status open_simulator(const harness_device_request *request, harness_d
     return take_device(request, 0, device, error);
 }
 
-static bool open_any_gpu(const harness_device_request *request, harness_device *device) {
-    wt_error why;
+static wt_status open_any_gpu(const harness_device_request *request, harness_device *device,
+                              wt_error *why) {
     int count = 0;
-    if (open_hip(request, NULL, device, &why) == WT_OK && !device->sim)
-        wt_hip_device_count(device->hip, &count, &why);
+    if (open_driver(request, device, why))
+        return why->status;
+    if (device->sim)
+        return WT_FAIL(why, WT_NO_DEVICE, "%s is the simulator", device->hip->path);
+    wt_hip_device_count(device->hip, &count, why);
+    for (int index = 0; index < count; index++)
+        if (take_device(request, index, device, why) == WT_OK)
+            return WT_OK;
+    return why->status;
+}
+
+static wt_status open_gpu_or_simulator(const harness_device_request *request,
+                                       harness_device *device, wt_error *error) {
+    wt_error why = {0};
+    if (open_any_gpu(request, device, &why) == WT_OK)
+        return WT_OK;
+    if (wants_nvidia(request))
+        return WT_FAIL(error, why.status, "%s has no simulator, and no GPU here serves: %s",
+                       request->arch, why.message);
     // Having no HIP is usual, but whoever names one means it to be used.
     if (device->context && !device->hip && device->context->hip_library[0])
         wt_log(device->context, WT_LOG_WARNING, "%s; the simulator is used", why.message);
-    for (int index = 0; index < count; index++)
-        if (take_device(request, index, device, &why) == WT_OK)
-            return true;
     harness_device_close(device);
-    return false;
+    return open_simulator(request, device, error);
 }
 
 wt_status harness_device_open(const harness_device_request *request, harness_device *device,
                               wt_error *error) {
     *device = (harness_device){0};
     wt_error why = {0};
-    if (request->kind == HARNESS_GPU_OR_SIMULATOR && open_any_gpu(request, device))
-        return WT_OK;
-    wt_status status = request->kind == HARNESS_GPU ? open_hip(request, NULL, device, &why)
-                                                    : open_simulator(request, device, &why);
+    wt_status status = request->kind == HARNESS_GPU ? open_driver(request, device, &why)
+                       : request->kind == HARNESS_SIMULATOR
+                           ? open_simulator(request, device, &why)
+                           : open_gpu_or_simulator(request, device, &why);
     if (status == WT_OK && request->kind == HARNESS_GPU)
         status = take_device(request, request->index, device, &why);
     if (status == WT_OK)

@@ -21,7 +21,7 @@ static void every_case_has_a_plan_on_every_target(void **state) {
             !wt_hint_parse(each->full, &request.hint, &why) ||
             !wt_hint_parse(each->small, &small, &why))
             fail_msg("%s: %s", each->name, why.message);
-        for (int id = 0; id < WT_TARGET_COUNT; id++) {
+        for (int id = 0; id < WT_AMD_TARGET_COUNT; id++) {
             wt_plan plan;
             request.target = &wt_targets[id];
             request.cus = request.target->default_cus;
@@ -36,7 +36,7 @@ static void every_case_passes_on_every_target(void **state) {
     (void)state;
     if (!test_long())
         test_skip("it takes minutes; WAVETILE_TEST_LONG=1 runs it");
-    for (int id = 0; id < WT_TARGET_COUNT; id++) {
+    for (int id = 0; id < WT_AMD_TARGET_COUNT; id++) {
         const char *report =
             succeeds("wavetile selftest --device sim --arch %s", wt_targets[id].name).out;
         assert_null(strstr(report, "says little"));

@@ -74,7 +74,7 @@ static void sums(void **state) {
 static void gfx90a_flushes_16_bit_subnormals(void **state) {
     (void)state;
     single given = {.type = "f16", .k = 2, .a = LIST(0x1p-20, 0x1p-14), .b = LIST(1024, 1024)};
-    for (given.target = 0; given.target < WT_TARGET_COUNT; given.target++)
+    for (given.target = 0; given.target < WT_AMD_TARGET_COUNT; given.target++)
         assert_true(
             is_exactly(estimate_of(given), 0x1p-4 + (given.target == WT_GFX90A ? 0 : 0x1p-10)));
     given = (single){
