@@ -1,4 +1,4 @@
-// Plans and launch records as JSON. docs/command-line.md gives the keys.
+// Plans and launch records as JSON. docs/json.md gives the keys.
 #ifndef WT_TOOLS_CLI_DESCRIBE_H
 #define WT_TOOLS_CLI_DESCRIBE_H
 

@@ -1,4 +1,4 @@
-// The parts of wavetile selftest. Its findings are JSON, whose keys docs/command-line.md gives.
+// The parts of wavetile selftest. Its findings are JSON, whose keys docs/json.md gives.
 #ifndef WT_TOOLS_CLI_SELFTEST_H
 #define WT_TOOLS_CLI_SELFTEST_H
 

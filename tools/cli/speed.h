@@ -1,4 +1,4 @@
-// A time, with its rates and where its cycles go, as JSON and as text. docs/timing.md has the keys.
+// A time, with its rates and where its cycles go, as JSON and as text. docs/json.md has the keys.
 #ifndef WT_TOOLS_CLI_SPEED_H
 #define WT_TOOLS_CLI_SPEED_H
 
