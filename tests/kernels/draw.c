@@ -7,8 +7,11 @@ static uint64_t state;
 
 void for_each_seed(int count, int count_if_long, void (*test)(int seed)) {
     const char *given = getenv("WAVETILE_TEST_SEED");
+    const char *last = given ? strstr(given, "..") : NULL;
     int first = given ? (int)strtol(given, NULL, 10) : 0;
-    for (int seed = first; seed < first + (test_long() ? count_if_long : count); seed++) {
+    int end = last ? (int)strtol(last + strlen(".."), NULL, 10) + 1
+                   : first + (test_long() ? count_if_long : count);
+    for (int seed = first; seed < end; seed++) {
         state = (uint64_t)seed * 0x9e3779b97f4a7c15ULL;
         print_message("seed %d\n", seed);
         test(seed);
@@ -50,17 +53,23 @@ bool is_planned(const wt_target *target, const char *text) {
     return planned;
 }
 
-void open_with_random_schedule(const wt_target *target, const char *statements, int seed) {
+bool open_with_random_schedule(const wt_target *target, const char *statements, int seed) {
     bool is_pinned = !test_long() || below(4) > 0;
     for (int tries = 0; is_pinned && tries < 100; tries++) {
         const char *text = test_format("%s\n%s", statements, random_small_schedule(seed));
         if (is_planned(target, text)) {
             trial_open(target->name, 1 + below(5), text, NULL);
-            return;
+            return true;
         }
     }
-    trial_open(target->name, 0, statements,
-               ONE_WORD("m=4096 n=4096 k=4096", "m=1 n=8192 k=8192", "m=96 n=2048 k=16384"));
+    trial_parse(target->name, 0, statements, NULL);
+    wt_status status =
+        trial_load(ONE_WORD("m=4096 n=4096 k=4096", "m=1 n=8192 k=8192", "m=96 n=2048 k=16384"));
+    if (status == WT_BAD_REQUEST && !the.device.sim)
+        print_message("refused: %s\n", the.error.message);
+    else
+        must(status);
+    return status == WT_OK;
 }
 
 // Often at or beside a multiple of the tile.

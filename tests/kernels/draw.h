@@ -1,4 +1,5 @@
-// Seeded choices for the property tests. WAVETILE_TEST_SEED=N makes a test start from seed N.
+// Seeded choices for the property tests. WAVETILE_TEST_SEED=N makes a test start from seed N, and
+// N..M also says where it ends.
 #ifndef WT_TESTS_KERNELS_DRAW_H
 #define WT_TESTS_KERNELS_DRAW_H
 
@@ -17,8 +18,9 @@ int below(int count);
 const char *random_dims(const char *x, const char *y, bool batched);
 
 // Pins a small tile, and the way of sharing out k that `seed` stands for. In a long sweep it
-// sometimes leaves the choice to the planner, whose tiles are slow to compile.
-void open_with_random_schedule(const wt_target *target, const char *statements, int seed);
+// sometimes leaves the choice to the planner, whose tiles are slow to compile. Returns false if a
+// GPU's target refuses the statements.
+bool open_with_random_schedule(const wt_target *target, const char *statements, int seed);
 
 // Fails the test if the text does not parse.
 bool is_planned(const wt_target *target, const char *text);

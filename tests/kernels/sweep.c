@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static int kernels, runs, failures; // since sweep_finish
+static int kernels, refused, runs, failures; // since sweep_finish
 static int turn, plan_turn;
 
 static void report(const char *message) {
@@ -24,14 +24,15 @@ static void report(const char *message) {
 
 bool sweep_open(int target, const char *text, const char *name, const char *hint) {
     trial_parse(wt_targets[target].name, 0, text, name);
-    wt_hint sizes = {0};
-    wt_diagnostic diagnostic;
-    assert_true(!hint || wt_hint_parse(hint, &sizes, &diagnostic));
     kernels++;
-    if (harness_kernel_prepare(&the.kernel, &sizes, NULL, &the.error) == WT_OK)
-        return true;
-    report(the.error.message);
-    return false;
+    wt_status status = trial_load(hint);
+    if (status == WT_BAD_REQUEST && !the.device.sim) {
+        refused++;
+        print_message("refused: %s\n", the.error.message);
+    } else if (status) {
+        report(the.error.message);
+    }
+    return status == WT_OK;
 }
 
 // Returns a bit for each output that a dull answer, such as 0, would also have passed.
@@ -89,8 +90,8 @@ static const char *replaced(const char *text, char letter, const char *word, int
 }
 
 void sweep_spec(const char *text) {
-    for (int i = 0; i < (test_long() ? WT_AMD_TARGET_COUNT : 1); i++) {
-        int target = turn++ % WT_AMD_TARGET_COUNT;
+    for (int i = 0; i < (test_long() ? trial_target_count() : 1); i++) {
+        int target = (int)trial_target(turn++)->id;
         const char *arch = wt_targets[target].name;
         bool is_fnuz = strcmp(arch, "gfx908") == 0 || strcmp(arch, "gfx942") == 0;
         sweep_kernel(target, replaced(text, 'Z', "fnuz", is_fnuz ? 4 : 0), NULL);
@@ -131,8 +132,11 @@ void sweep_combinations(const char *pattern, const char *const *axes) {
 
 void sweep_finish(void) {
     int failed = failures, ran = runs;
-    print_message("%d kernels, %d runs\n", kernels, runs);
-    kernels = runs = failures = 0;
+    bool all_refused = refused > 0 && refused == kernels;
+    print_message("%d kernels, %d of them refused; %d runs\n", kernels, refused, runs);
+    kernels = refused = runs = failures = 0;
     assert_int_equal(failed, 0);
+    if (all_refused)
+        test_skip("the GPU's target has none of these kernels");
     assert_true(ran > 0);
 }

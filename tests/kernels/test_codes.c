@@ -53,7 +53,7 @@ static void load_every_code(const char *arch, const char *dims) {
 
 static void every_code_loads_in_the_epilogue(void **state) {
     (void)state;
-    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++) {
+    for (int target = 0; target < trial_target_count(); target++) {
         load_every_code(wt_targets[target].name, "[m,n]");
         if (test_long() || target == WT_GFX942)
             load_every_code(wt_targets[target].name, "[n,m]");
@@ -111,7 +111,7 @@ static void store_every_value(const char *arch, wt_type from) {
 
 static void fp8_stores_round_and_saturate(void **state) {
     (void)state;
-    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++)
+    for (int target = 0; target < trial_target_count(); target++)
         store_every_value(wt_targets[target].name, WT_F32);
     store_every_value("gfx942", WT_F64);
     store_every_value("gfx950", WT_I32);
@@ -171,7 +171,7 @@ static void fill_with(const char *name, double value) {
 
 static void every_e8m0_code_scales(void **state) {
     (void)state;
-    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++) {
+    for (int target = 0; target < trial_target_count(); target++) {
         trial_open(wt_targets[target].name, 0, MXFP4, "m=32 n=64 k=256");
         for (int side = 0; side < 2; side++) {
             trial_sizes(1, side ? 1 : 256, side ? 256 : 1, 1);

@@ -142,6 +142,7 @@ static void count_store(void *stored, uint64_t address, uint32_t bytes) {
 
 static void idle_lanes_store_nothing(void **state) {
     (void)state;
+    trial_need_simulator();
     for (int kind = 0; kind < KINDS; kind++) {
         open_kind(kind, "f16", 0);
         trial_sizes(1, 17, 17, 16);
@@ -159,8 +160,8 @@ static void idle_lanes_store_nothing(void **state) {
 
 static void only_gfx90a_flushes_subnormal_inputs(void **state) {
     (void)state;
-    for (const wt_target *target = wt_targets; target < wt_targets + WT_AMD_TARGET_COUNT;
-         target++) {
+    for (int turn = 0; turn < trial_target_count(); turn++) {
+        const wt_target *target = trial_target(turn);
         trial_open(target->name, 0,
                    "in a f16[m,k]; in b f16[n,k]; out d f32[m,n] = dot(a, b)\n"
                    "schedule tile=16x16x64 split_k=1",

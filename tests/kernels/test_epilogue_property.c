@@ -133,8 +133,9 @@ static uint64_t hash_of_outputs(void) {
 }
 
 static void test_one_kernel(int seed) {
-    const wt_target *target = &wt_targets[seed % WT_AMD_TARGET_COUNT];
-    open_with_random_schedule(target, random_statements(target, seed), seed);
+    const wt_target *target = trial_target(seed);
+    if (!open_with_random_schedule(target, random_statements(target, seed), seed))
+        return;
     for (int i = 0; i < 4; i++) {
         start_random_problem();
         if (below(12) == 0)
@@ -146,7 +147,7 @@ static void test_one_kernel(int seed) {
         telling += verdict.telling;
     }
     uint64_t first = hash_of_outputs();
-    the.device.sim->set_seed((uint64_t)seed + 1); // the workgroups run in another order
+    trial_shuffle((uint64_t)seed + 1);
     must(harness_run(&the.problem, &the.error));
     assert_true(hash_of_outputs() == first);
 }

@@ -3,9 +3,8 @@
 
 static void check_example(const char *name) {
     const char *text = test_read_file(test_source_path("docs/examples/dense.wt"), NULL);
-    for (const wt_target *target = wt_targets; target < wt_targets + WT_AMD_TARGET_COUNT;
-         target++) {
-        trial_parse(target->name, 0, text, name);
+    for (int target = 0; target < trial_target_count(); target++) {
+        trial_parse(trial_target(target)->name, 0, text, name);
         trial_prepare(NULL);
         for (int kind = REF_SMALL_INTEGERS; kind <= REF_RANDOM; kind++) {
             trial_sizes(1, 300, 270, kind == REF_RANDOM ? 256 : 203);

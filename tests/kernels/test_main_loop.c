@@ -3,6 +3,7 @@
 #include "tools/codeobject/loop.h"
 
 static co_counts count_main_loop(void) {
+    trial_need_simulator();
     co_error error;
     co_object *object = co_read(the.kernel.binary.code, the.kernel.binary.code_bytes, &error);
     assert_non_null(object);

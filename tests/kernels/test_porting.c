@@ -39,7 +39,7 @@ static void run_every_kernel(const char *path, int expected) {
         if (!starts_with(line, "kernel "))
             continue;
         const char *name = line + strlen("kernel ");
-        for (int target = 0; target < WT_AMD_TARGET_COUNT; target++)
+        for (int target = 0; target < trial_target_count(); target++)
             sweep_kernel(target, text, test_format("%.*s", (int)strcspn(name, "\n"), name));
         count++;
     }

@@ -44,16 +44,19 @@ static void open_random_kernel(int seed) {
     const wt_instruction *instruction = NULL;
     const wt_target *target = NULL;
     for (int pair = 0, left = seed; left >= 0; pair++) {
-        instruction = &wt_instructions[pair / WT_AMD_TARGET_COUNT % wt_instruction_count];
-        target = &wt_targets[pair % WT_AMD_TARGET_COUNT];
+        instruction = &wt_instructions[pair / trial_target_count() % wt_instruction_count];
+        target = trial_target(pair);
         left -= instruction->cycles[target->id] > 0;
     }
     const char *pipelines[] = {"interleave", "ping_pong", "interleave", "streaming", "ping_pong"};
     const char *text = NULL;
-    do {
+    enum { TRIES = 5000 }; // after so many, the target lacks that pipeline
+    for (int tries = 0; !text || !is_planned(target, text); tries++) {
+        assert_true(tries < 5 * TRIES);
         const char *statements = random_statements(instruction);
-        text = test_format("%s\n%s", statements, random_schedule(instruction, pipelines[seed % 5]));
-    } while (!is_planned(target, text));
+        const char *pipeline = pipelines[(seed + tries / TRIES) % 5];
+        text = test_format("%s\n%s", statements, random_schedule(instruction, pipeline));
+    }
     trial_open(target->name, 1 + below(5), text, NULL);
 }
 
@@ -73,6 +76,7 @@ static void results_are_exact(void **unused) {
 // Shows that the property can fail: two of the result's lane bits are exchanged.
 static void a_wrong_lane_layout_is_caught(void **unused) {
     (void)unused;
+    trial_need_simulator();
     trial_parse("gfx942", 0,
                 "in a f16[m,k]; in b f16[n,k]; out d f32[m,n] = dot(a, b)\n"
                 "schedule tile=32x32x64 split_k=1",

@@ -92,8 +92,9 @@ static const char *random_statements(int seed) {
 static size_t compared[2], telling[2], exact;
 
 static void test_one_kernel(int seed) {
-    const wt_target *target = &wt_targets[(seed + seed / 16) % WT_AMD_TARGET_COUNT];
-    open_with_random_schedule(target, random_statements(seed), seed);
+    const wt_target *target = trial_target(seed + seed / 16);
+    if (!open_with_random_schedule(target, random_statements(seed), seed))
+        return;
     for (int i = 0; i < 4; i++) {
         ref_input_kind kind = i % 2 ? REF_RANDOM : REF_SMALL_INTEGERS;
         start_random_problem();

@@ -128,9 +128,9 @@ static void batch_offsets_pass_32_bits(void **state) {
         "in a e2m1[batch,m,k]; in sa e8m0[batch,m,k/32]; in b e4m3[batch,n,k];"
         "in sb e8m0[batch,n,k/32]; out e bf16[batch,m,n] = dot(a*sa, b*sb)",
     };
-    for (int i = 0; i < (test_long() ? WT_COUNT_OF(texts) : 1) * WT_AMD_TARGET_COUNT; i++) {
-        const char *text = texts[(i + i / WT_AMD_TARGET_COUNT) % WT_COUNT_OF(texts)];
-        if (!sweep_open(i % WT_AMD_TARGET_COUNT, text, NULL, "m=45 n=139 k=301"))
+    for (int i = 0; i < (test_long() ? WT_COUNT_OF(texts) : 1) * trial_target_count(); i++) {
+        const char *text = texts[(i + i / trial_target_count()) % WT_COUNT_OF(texts)];
+        if (!sweep_open(i % trial_target_count(), text, NULL, "m=45 n=139 k=301"))
             continue;
         // One tensor at a time, to fit in the GPU. A stride of 2^31 fits in 32 bits, and twice that
         // does not.

@@ -42,7 +42,7 @@ static void the_order_of_workgroups_changes_no_bit(void **state) {
         size_t bytes;
         void *first = copy_of_output(&bytes);
         for (int seed = 1; seed <= 3; seed++) {
-            the.device.sim->set_seed(seed);
+            trial_shuffle(seed);
             trial_run_and_check();
             assert_memory_equal(first, the.problem.values.tensors[OUTPUT], bytes);
         }

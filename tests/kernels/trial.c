@@ -66,22 +66,79 @@ int trial_close(void **state) {
     return 0;
 }
 
+// Returns the number of the GPU that was asked for, or -1.
+static int gpu_index(void) {
+    const char *text = getenv("WAVETILE_TEST_GPU");
+    if (!text || !*text)
+        return -1;
+    char *end = NULL;
+    long index = strtol(text, &end, 10);
+    if (*end || index < 0)
+        fail_msg("WAVETILE_TEST_GPU is '%s'; give the number of a GPU", text);
+    return (int)index;
+}
+
+int trial_target_count(void) {
+    return gpu_index() < 0 ? WT_AMD_TARGET_COUNT : 1;
+}
+
+const wt_target *trial_target(int turn) {
+    static const wt_target *of_gpu;
+    if (gpu_index() < 0)
+        return &wt_targets[turn % WT_AMD_TARGET_COUNT];
+    if (!of_gpu) {
+        harness_device device;
+        must(harness_device_open(
+            &(harness_device_request){.kind = HARNESS_GPU, .index = gpu_index()}, &device,
+            &the.error));
+        of_gpu = device.target;
+        harness_device_close(&device);
+    }
+    return of_gpu;
+}
+
+void trial_need_simulator(void) {
+    if (gpu_index() >= 0)
+        test_skip("needs the simulator");
+}
+
+void trial_shuffle(uint64_t seed) {
+    if (the.device.sim)
+        the.device.sim->set_seed(seed);
+}
+
 void trial_parse(const char *arch, int cus, const char *text, const char *name) {
     trial_close(NULL);
     setenv("WAVETILE_SIM_LIBRARY", test_sim_path(), false);
     setenv("WAVETILE_CACHE_DIR", test_build_path("cache"), false);
-    must(harness_device_open(&(harness_device_request){.arch = arch, .cus = cus}, &the.device,
-                             &the.error));
+    harness_device_request request = {.arch = arch, .cus = cus};
+    if (gpu_index() >= 0)
+        request = (harness_device_request){.kind = HARNESS_GPU, .index = gpu_index(), .cus = cus};
+    must(harness_device_open(&request, &the.device, &the.error));
     is_open = true;
     must(harness_kernel_parse(&the.kernel, &the.device, "test", text, strlen(text), name,
                               &the.error));
 }
 
-void trial_prepare(const char *hint) {
-    wt_hint sizes = {0};
+wt_status trial_load(const char *hint) {
+    wt_spec unpinned = *the.kernel.spec;
+    unpinned.schedule_count = 0;
+    wt_request request = {.spec = &unpinned, .target = the.device.target, .cus = the.device.cus};
     wt_diagnostic diagnostic;
-    assert_true(!hint || wt_hint_parse(hint, &sizes, &diagnostic));
-    must(harness_kernel_prepare(&the.kernel, &sizes, NULL, &the.error));
+    assert_true(!hint || wt_hint_parse(hint, &request.hint, &diagnostic));
+    wt_status status = harness_kernel_prepare(&the.kernel, &request.hint, NULL, &the.error);
+    wt_plan plan;
+    if (status != WT_BAD_REQUEST || the.device.sim || !wt_plan_best(&request, &plan, &diagnostic))
+        return status;
+    print_message("unpinned: %.*s\n", (int)strcspn(the.error.message, "\n"), the.error.message);
+    return harness_kernel_load(&the.kernel, &plan, NULL, &the.error);
+}
+
+void trial_prepare(const char *hint) {
+    wt_status status = trial_load(hint);
+    if (status == WT_BAD_REQUEST && !the.device.sim)
+        test_skip(the.error.message);
+    must(status);
 }
 
 void trial_open(const char *arch, int cus, const char *text, const char *hint) {

@@ -1,4 +1,6 @@
 // One kernel on a simulated GPU. Whatever goes wrong fails the running test, with the spec.
+//
+// With WAVETILE_TEST_GPU=N, GPU number N takes the place of every target that a test names.
 #ifndef WT_TESTS_KERNELS_TRIAL_H
 #define WT_TESTS_KERNELS_TRIAL_H
 
@@ -19,6 +21,20 @@ extern trial the;
 
 #define must(call) trial_must((call), __FILE__, __LINE__)
 void trial_must(wt_status status, const char *file, int line);
+
+// The targets to go through: those of the simulator, or the GPU's alone. `turn` wraps around.
+int trial_target_count(void);
+const wt_target *trial_target(int turn);
+
+// Skips the test on a GPU.
+void trial_need_simulator(void);
+
+// Makes the simulator run the workgroups in another order. A GPU does so unasked.
+void trial_shuffle(uint64_t seed);
+
+// Loads the plan that is best at `hint`. On a GPU, the planner replaces a schedule that was written
+// for another target, and WT_BAD_REQUEST means that the GPU's target has no such kernel.
+wt_status trial_load(const char *hint);
 
 // `cus` may be 0 for the target's default, and `name` NULL for the only kernel.
 void trial_parse(const char *arch, int cus, const char *text, const char *name);
