@@ -35,7 +35,7 @@ subdir('gen')
 subdir('runtime')
 subdir('tools')
 
-cmocka_dep = dependency('cmocka', required: get_option('tests'))
+cmocka_dep = dependency('cmocka', required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if cmocka_dep.found()
   subdir('tests')
 endif

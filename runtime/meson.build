@@ -34,6 +34,7 @@ libwavetile = both_libraries(
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   soversion: 0,
+  install: true,
 )
 
 compile_helper = executable(
@@ -45,12 +46,7 @@ compile_helper = executable(
   # A sanitizer here would only slow down LLVM. The in-process tests cover the same code.
   c_args: [cuda_flag, '-fno-sanitize=all'],
   link_args: '-fno-sanitize=all',
-)
-
-# For users' programs: the shared library and <wavetile.h>.
-wavetile_dep = declare_dependency(
-  link_with: libwavetile.get_shared_lib(),
-  include_directories: include_directories('.'),
+  install: true,
 )
 
 # For our tools and tests: the static library, with the generator and runtime/internal.h.

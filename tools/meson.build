@@ -13,11 +13,18 @@ subdir('harness')
 subdir('import')
 subdir('pack')
 subdir('page')
+subdir('aot')
 subdir('cli')
-subdir('bench')
+if not meson.is_subproject()
+  subdir('bench')
+endif
 
 wavetile_program = executable(
   'wavetile',
   cli_sources,
   dependencies: cli_deps,
+  link_depends: compile_helper, # so that a build which runs the program has it
+  install: true,
 )
+
+subdir('packaging')

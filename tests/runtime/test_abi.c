@@ -31,6 +31,20 @@ static void links_libc_alone(void **state) {
         "libc.so.6\n");
 }
 
+static void has_its_soname(void **state) {
+    (void)state;
+    assert_string_equal(about_library("objdump -p", "awk '/SONAME/ {print $2}'"),
+                        "libwavetile.so.0\n");
+}
+
+static void the_static_library_defines_only_wt_names(void **state) {
+    (void)state;
+    const char *names = test_format("nm -gj --defined-only '%s' | grep -Ev '^$|:$|^__odr_asan'",
+                                    test_build_path("runtime/libwavetile.a"));
+    assert_contains(test_shell("%s", names).out, "wt_launch\n");
+    assert_string_equal(test_shell("%s | sed /^wt_/d", names).out, "");
+}
+
 static void never_prints_or_exits(void **state) {
     (void)state;
     const char *used = about_library("nm -D --undefined-only -j", "sed 's/@.*//; s/.*/<&>/'");
@@ -111,9 +125,13 @@ static void constants_keep_their_values(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(exports_just_the_header),     cmocka_unit_test(links_libc_alone),
-        cmocka_unit_test(never_prints_or_exits),       cmocka_unit_test(structs_keep_their_layout),
+        cmocka_unit_test(exports_just_the_header),
+        cmocka_unit_test(links_libc_alone),
+        cmocka_unit_test(never_prints_or_exits),
+        cmocka_unit_test(structs_keep_their_layout),
         cmocka_unit_test(constants_keep_their_values),
+        cmocka_unit_test(has_its_soname),
+        cmocka_unit_test(the_static_library_defines_only_wt_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

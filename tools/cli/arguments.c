@@ -12,7 +12,7 @@
 #include "tools/cli/report.h"
 #include "tools/codeobject/codeobject.h"
 
-enum { MAX_CUS = 1024, FIRST_LONG_CODE = 256 };
+enum { FIRST_LONG_CODE = 256 };
 
 const char *cli_value(const cli_arguments *arguments, const char *name) {
     for (int i = arguments->given_count - 1; i >= 0; i--)
@@ -106,7 +106,7 @@ static int read_options(int argc, char **argv, cli_arguments *arguments) {
 
 // The target and the device
 
-static int read_arch(cli_arguments *arguments, const char *given) {
+int cli_read_arch(cli_arguments *arguments, const char *given) {
     wt_diagnostic diagnostic;
     arguments->target = wt_target_find(given, &diagnostic);
     if (!arguments->target)
@@ -146,9 +146,9 @@ static int read_device(cli_arguments *arguments) {
 static int read_target(cli_arguments *arguments) {
     const char *arch = cli_value(arguments, "arch");
     int64_t cus = 0;
-    int status = cli_integer(arguments, "cus", 1, MAX_CUS, &cus);
+    int status = cli_integer(arguments, "cus", 1, CLI_MAX_CUS, &cus);
     if (status == CLI_OK && arch)
-        status = read_arch(arguments, arch);
+        status = cli_read_arch(arguments, arch);
     if (status)
         return status;
     arguments->device.cus = (int)cus;

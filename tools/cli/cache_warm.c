@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gen/spec/lexer.h"
 #include "tools/cli/files.h"
+#include "tools/cli/lists.h"
 #include "tools/cli/report.h"
 
 typedef struct {
@@ -22,42 +22,21 @@ typedef struct {
     int kernels, compiles; // in the latest pass
 } warming;
 
-static int read_targets(warming *job) {
-    const cli_arguments *arguments = job->arguments;
-    for (int i = 0; i < arguments->given_count; i++) {
-        if (strcmp(arguments->given[i].option->name, "arch") != 0)
-            continue;
-        for (const char *at = arguments->given[i].value; *(at += strspn(at, ", "));) {
-            char name[64];
-            int length = (int)strcspn(at, ", ");
-            snprintf(name, sizeof name, "%.*s", length, at);
-            at += length;
-            wt_diagnostic diagnostic;
-            const wt_target *target = wt_target_find(name, &diagnostic);
-            if (!target)
-                return CLI_REFUSE("%s", diagnostic.message);
-            job->targets |= 1U << target->id;
-        }
-    }
-    return job->targets ? CLI_OK
-                        : CLI_REFUSE("cache warm needs targets, as in --arch gfx90a,gfx942");
+static int add_target(char *name, void *data) {
+    warming *job = data;
+    wt_diagnostic diagnostic;
+    const wt_target *target = wt_target_find(name, &diagnostic);
+    if (!target)
+        return CLI_REFUSE("%s", diagnostic.message);
+    job->targets |= 1U << target->id;
+    return CLI_OK;
 }
 
-// Finds the next `kernel NAME`. The parser judges the text.
-static bool next_name(wt_lexer *lexer, char name[WT_MAX_NAME + 1]) {
-    while (lexer->token.kind != WT_TOKEN_END) {
-        bool found = wt_token_is(lexer->token, "kernel");
-        if (found) {
-            wt_take(lexer);
-            snprintf(name, WT_MAX_NAME + 1, "%.*s", lexer->token.length, lexer->token.text);
-        }
-        while (!wt_at_statement_end(lexer))
-            wt_take(lexer);
-        wt_take(lexer);
-        if (found)
-            return true;
-    }
-    return false;
+static int read_targets(warming *job) {
+    int status = cli_for_each_item(job->arguments, "arch", add_target, job);
+    return status || job->targets
+               ? status
+               : CLI_REFUSE("cache warm needs targets, as in --arch gfx90a,gfx942");
 }
 
 // Each --size stands for one call of wt_prepare.
@@ -91,12 +70,12 @@ static wt_status warm_file(warming *job, wt_context *context, const spec_file *f
     char name[WT_MAX_NAME + 1];
     wt_lexer lexer;
     wt_lexer_start(&lexer, file->text, file->length);
-    if (only || !next_name(&lexer, name))
+    if (only || !cli_next_kernel_name(&lexer, name))
         return warm_kernel(job, context, file, only, error);
     wt_status status = WT_OK;
     do
         status = warm_kernel(job, context, file, name, error);
-    while (!status && next_name(&lexer, name));
+    while (!status && cli_next_kernel_name(&lexer, name));
     return status;
 }
 

@@ -60,7 +60,7 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_gen, cli_compile, cli_run, cli_explain, cli_bench, cli_launch,
-    cli_tune, cli_import, cli_pack, cli_cache, cli_doctor, cli_selftest;
+    cli_tune, cli_aot, cli_import, cli_pack, cli_cache, cli_doctor, cli_selftest;
 
 // `argv[0]` is the command's name. It prints --help itself, and then leaves `command` NULL.
 int cli_arguments_parse(const cli_command *command, int argc, char **argv,
@@ -84,6 +84,10 @@ int cli_parse_integer(const char *name, const char *text, int64_t low, int64_t h
 // The same for an option's last value. It leaves `value` alone if the option was not given.
 int cli_integer(const cli_arguments *arguments, const char *name, int64_t low, int64_t high,
                 int64_t *value);
+
+// Sets the target and the arch from a target id.
+enum { CLI_MAX_CUS = 1024 };
+int cli_read_arch(cli_arguments *arguments, const char *given);
 
 // Replaces the indices that one --size gives.
 int cli_apply_size(const char *text, wt_hint *size);

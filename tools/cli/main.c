@@ -14,6 +14,7 @@ static const cli_command *const commands[] = {
     &cli_launch,   //
     &cli_bench,    //
     &cli_tune,     //
+    &cli_aot,      //
     &cli_import,   //
     &cli_pack,     //
     &cli_cache,    //

@@ -1,5 +1,7 @@
 selftest_cases = files('selftest_cases.c')
 cli_sources = selftest_cases + files(
+  'aot.c',
+  'aot_inputs.c',
   'arguments.c',
   'bench.c',
   'bench_launch.c',
@@ -13,6 +15,7 @@ cli_sources = selftest_cases + files(
   'gen.c',
   'import.c',
   'launch.c',
+  'lists.c',
   'main.c',
   'operands.c',
   'options.c',
@@ -33,6 +36,7 @@ cli_sources = selftest_cases + files(
   'tuned.c',
 )
 cli_deps = [
+  aot_dep,
   foreign_dep,
   harness_dep,
   import_dep,

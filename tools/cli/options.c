@@ -50,7 +50,7 @@ void cli_print_help(const cli_command *command) {
         char letter[] = {'-', option->letter, ',', '\0'}, form[64];
         snprintf(form, sizeof form, "%3s --%s %s", option->letter ? letter : "", option->name,
                  option->value ? option->value : "");
-        printf("  %-26s %s\n", form, option->help);
+        printf("  %-25s  %s\n", form, option->help);
     }
     puts("\nexample:");
     print_lines("  ", command->example);

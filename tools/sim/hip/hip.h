@@ -59,6 +59,9 @@ typedef struct hip_stream *hipStream_t;
 typedef struct hip_event *hipEvent_t;
 typedef struct hip_graph *hipGraph_t, *hipGraphExec_t;
 
+#ifdef __cplusplus
+extern "C" {
+#endif
 #pragma GCC visibility push(default)
 
 hipError_t hipInit(unsigned flags);
@@ -128,5 +131,8 @@ hipError_t hipGraphExecDestroy(hipGraphExec_t executable);
 hipError_t hipGraphDestroy(hipGraph_t graph);
 
 #pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
 
 #endif
