@@ -25,6 +25,27 @@ static void predicts_a_spec(void **state) {
     assert_contains(text.out, "bound by");
 }
 
+static void the_default_loop_keeps_the_matrix_cores_busy(void **state) {
+    (void)state;
+    static const struct {
+        const char *arch, *type;
+        double least;
+    } loops[] = {{"gfx942", "bf16", 0.92},
+                 {"gfx950", "bf16", 0.92},
+                 {"gfx942", "e4m3fnuz", 0.90},
+                 {"gfx950", "e4m3", 0.90}};
+    for (size_t i = 0; i < sizeof loops / sizeof *loops; i++) {
+        const json_t *result = json_of(
+            succeeds("wavetile bench -e 'in a %s[m,k]; in b %s[n,k]; out d bf16[m,n] = dot(a, b)' "
+                     "--arch %s --size m=8192,n=8192,k=8192 --json",
+                     loops[i].type, loops[i].type, loops[i].arch));
+        double busy = number_at(result, "loop_mfma_utilisation");
+        print_message("%s %s: %.3f of the peak\n", loops[i].arch, loops[i].type, busy);
+        assert_true(busy >= loops[i].least);
+        assert_int_equal(integer_at(result, "lds_conflict_cycles"), 0);
+    }
+}
+
 static void padding_is_not_useful_work(void **state) {
     (void)state;
     const char *command =
@@ -106,6 +127,7 @@ static void refuses_bad_requests(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(predicts_a_spec),
+        cmocka_unit_test(the_default_loop_keeps_the_matrix_cores_busy),
         cmocka_unit_test(padding_is_not_useful_work),
         cmocka_unit_test(times_every_kernel_of_a_launch),
         cmocka_unit_test(an_empty_problem_takes_no_time),
