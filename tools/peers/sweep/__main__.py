@@ -1,4 +1,4 @@
-"""Finds each peer's fastest settings for a list of bf16 GEMMs, in simulated time.
+"""Finds each peer's fastest settings for a list of GEMMs, in simulated time.
 
 It can be stopped at any moment; the same command goes on from there.
 """
@@ -24,6 +24,7 @@ BENCH = Path(__file__).parents[2] / "bench"
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tools.peers.sweep", description=__doc__)
     parser.add_argument("--triton", action="store_true", help="needs a Python that has Triton")
+    parser.add_argument("--type", choices=("bf16", "fp8"), default="bf16", help="of A and B")
     parser.add_argument("--aiter", type=Repository, metavar="AITER_DIR")
     parser.add_argument("--aiter-commit", default="HEAD", metavar="COMMIT")
     parser.add_argument(
@@ -37,6 +38,8 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if not options.triton and not options.aiter:
         parser.error("name a peer: --triton, --aiter AITER_DIR or both")
+    if options.aiter and options.type != "bf16":
+        parser.error("only Triton is swept for fp8; leave out --aiter")
     return options
 
 
@@ -56,7 +59,7 @@ def chosen_spaces(options: argparse.Namespace) -> list[Space]:
     if options.triton:
         from .triton_space import TritonSpace
 
-        spaces.append(TritonSpace())
+        spaces.append(TritonSpace(options.type))
     if options.aiter:
         from .aiter_space import AiterSpace
 

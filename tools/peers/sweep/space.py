@@ -11,7 +11,7 @@ COMPUTE_UNITS = {"gfx90a": 110, "gfx942": 304, "gfx950": 256}
 
 @dataclass(frozen=True)
 class Problem:
-    """C[m,n] = A[m,k] B[n,k]^T in bf16."""
+    """C[m,n] = A[m,k] B[n,k]^T. The peer gives the type."""
 
     arch: str
     cus: int

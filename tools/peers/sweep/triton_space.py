@@ -7,7 +7,7 @@ import triton
 
 from ..description import Description, PeerError, ceil_div
 from ..triton.check import checked_gemm
-from ..triton.compiler import LDS_BYTES
+from ..triton.compiler import LDS_BYTES, TYPE_BYTES
 from ..triton.gemm import Gemm, GemmConfig, describe_gemm
 from .space import Problem, join_settings, shrunk, split_settings
 
@@ -16,7 +16,6 @@ THIN_ROWS = (4, 8)  # padded to an MFMA's 16, they spare loads of A
 TILE_DEPTHS = (32, 64, 128, 256, 512, 1024)
 MOST_STAGES = 6
 MOST_SPLITS = 32
-ELEMENT_BYTES = 2
 SUMS_PER_WARP = 256 * 64  # more cannot stay in registers
 
 
@@ -45,9 +44,9 @@ def tile_count(problem: Problem, config: GemmConfig) -> int:
     return ceil_div(problem.m, config.tile_m) * ceil_div(problem.n, config.tile_n)
 
 
-def is_sensible(problem: Problem, config: GemmConfig) -> bool:
+def is_sensible(problem: Problem, config: GemmConfig, element_bytes: int) -> bool:
     """Spares the compiler what cannot fit, and what is plainly no better than something else."""
-    step_bytes = (config.tile_m + config.tile_n) * config.tile_k * ELEMENT_BYTES
+    step_bytes = (config.tile_m + config.tile_n) * config.tile_k * element_bytes
     lds_steps = max(1, config.stages - (not config.async_copy))
     return (
         (config.tile_m in TILE_EDGES or (config.tile_m in THIN_ROWS and problem.m <= config.tile_m))
@@ -80,7 +79,7 @@ def filling(problem: Problem, config: GemmConfig) -> GemmConfig:
 
 
 def start_tiles(problem: Problem) -> list[tuple[int, int, int, int]]:
-    """tile_m, tile_n, tile_k and warps."""
+    """tile_m, tile_n, tile_k for 16-bit elements, and warps."""
     if problem.m <= 32:
         rows = 16 if problem.m <= 16 else 32
         tiles = [(rows, 16, 256, 4), (rows, 32, 256, 2), (rows, 64, 256, 4), (rows, 128, 128, 4)]
@@ -97,13 +96,13 @@ def start_tiles(problem: Problem) -> list[tuple[int, int, int, int]]:
     ]
 
 
-def starts(problem: Problem) -> Iterator[GemmConfig]:
+def starts(problem: Problem, element_bytes: int) -> Iterator[GemmConfig]:
     is_gfx950 = problem.arch == "gfx950"
     for tile_m, tile_n, tile_k, warps in start_tiles(problem):
         config = GemmConfig(
             tile_m=tile_m,
             tile_n=tile_n,
-            tile_k=tile_k,
+            tile_k=tile_k * 2 // element_bytes,
             warps=warps,
             kpack=1 if is_gfx950 else 2,
             async_copy=is_gfx950,
@@ -111,14 +110,15 @@ def starts(problem: Problem) -> Iterator[GemmConfig]:
         )
         # A third stage hides more latency where it fits, and turns on gfx950's ping-pong.
         deeper = replace(config, stages=3)
-        config = deeper if is_gfx950 and is_sensible(problem, deeper) else config
+        config = deeper if is_gfx950 and is_sensible(problem, deeper, element_bytes) else config
         yield filling(problem, config)
         yield config
         if problem.m > 512:  # which kpack is better depends on the tile
             yield replace(filling(problem, config), kpack=1)
     if is_gfx950 and problem.m > 512:
-        yield GemmConfig(tile_m=256, tile_n=256, tile_k=32, warps=8, stages=3, async_copy=True)
-        yield GemmConfig(tile_m=256, tile_n=256, warps=16, stages=3, waves_per_eu=4)
+        square = GemmConfig(tile_m=256, tile_n=256, tile_k=128 // element_bytes, stages=3)
+        yield replace(square, tile_k=square.tile_k // 2, warps=8, async_copy=True)
+        yield replace(square, warps=16, waves_per_eu=4)
 
 
 def steps_from(problem: Problem, config: GemmConfig) -> Iterator[GemmConfig]:
@@ -149,23 +149,27 @@ def steps_from(problem: Problem, config: GemmConfig) -> Iterator[GemmConfig]:
             yield replace(config, waves_per_eu=waves_per_eu)
 
 
-def usable(problem: Problem, configs: Iterator[GemmConfig]) -> list[str]:
-    normal = (normalised(problem, config) for config in configs)
-    return [to_text(config) for config in normal if is_sensible(problem, config)]
-
-
 class TritonSpace:
-    peer = "triton"
+    """Each type of operand is a peer apart. The output is bf16."""
+
     release = str(triton.__version__)
 
+    def __init__(self, operands: str) -> None:
+        self.operands, self.element_bytes = operands, TYPE_BYTES[operands]
+        self.peer = "triton" if operands == "bf16" else f"triton-{operands}"
+
+    def usable(self, problem: Problem, configs: Iterator[GemmConfig]) -> list[str]:
+        normal = (normalised(problem, config) for config in configs)
+        return [to_text(each) for each in normal if is_sensible(problem, each, self.element_bytes)]
+
     def starts(self, problem: Problem) -> list[str]:
-        return usable(problem, starts(problem))
+        return self.usable(problem, starts(problem, self.element_bytes))
 
     def neighbours(self, problem: Problem, settings: str) -> list[str]:
-        return usable(problem, steps_from(problem, from_text(settings)))
+        return self.usable(problem, steps_from(problem, from_text(settings)))
 
     def describe(self, problem: Problem, settings: str) -> Description:
-        shape = Gemm(problem.m, problem.n, problem.k)
+        shape = Gemm(problem.m, problem.n, problem.k, self.operands)
         description = describe_gemm(problem.arch, shape, from_text(settings))
         description.compute_units = problem.cus
         return description
@@ -174,4 +178,4 @@ class TritonSpace:
         config = from_text(settings)
         m, n = shrunk(problem.m, config.tile_m, 2), shrunk(problem.n, config.tile_n, 2)
         k = shrunk(problem.k, config.tile_k, 7 * config.split_k)
-        return checked_gemm(problem.arch, Gemm(m, n, k), config)
+        return checked_gemm(problem.arch, Gemm(m, n, k, self.operands), config)
