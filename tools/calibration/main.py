@@ -48,7 +48,7 @@ def parse_options() -> argparse.Namespace:
         help="takes only such rows, as in dtype=bf16; may be repeated",
     )
     parser.add_argument("--plot", type=Path, metavar="F.svg", help="also draws the rows")
-    parser.add_argument("--csv", type=Path, metavar="F.csv", help="also lists both times")
+    parser.add_argument("--csv", type=Path, metavar="F.csv", help="also lists the predictions")
     parser.add_argument(
         "--build",
         type=Path,

@@ -22,12 +22,12 @@ def format_row(comparison: Comparison) -> str:
 
 
 def as_csv(comparisons: Iterable[Comparison]) -> str:
-    lines = ["arch,cus,type,m,n,k,measured_us,simulated_us,model\n"]
+    lines = ["arch,cus,type,m,n,k,simulated_us,model\n"]
     for each in comparisons:
         row = each.measurement.row
         lines.append(
             f"{row.arch},{row.cu_count},{each.measurement.family},{row.m},{row.n},{row.k},"
-            f"{each.measurement.us:.2f},{each.predicted_us:.2f},{each.model}\n"
+            f"{each.predicted_us:.2f},{each.model}\n"
         )
     return "".join(lines)
 

@@ -85,8 +85,8 @@ class Command(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertRegex(
             (self.folder / "times.csv").read_text(),
-            r"^arch,cus,type,m,n,k,measured_us,simulated_us,model\n"
-            r"gfx942,304,int8,64,128,256,7.00,[\d.]+,\d+-\w{8}\n$",
+            r"^arch,cus,type,m,n,k,simulated_us,model\n"
+            r"gfx942,304,int8,64,128,256,[\d.]+,\d+-\w{8}\n$",
         )
         self.assertIn("no row of grade A, m=1", self.calibrate(rows, "--only", "m=1").stderr)
 
