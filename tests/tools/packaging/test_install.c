@@ -24,11 +24,15 @@ static int install_this_build(void **state) {
     (void)state;
     unsetenv("WAVETILE_HELPER");
     unsetenv("WAVETILE_SIM_LIBRARY");
+    unsetenv("LD_LIBRARY_PATH"); // Meson puts the build's libraries there
+    const char *hiprtc = getenv("WAVETILE_TEST_HIPRTC");
+    setenv("WAVETILE_HIPRTC_LIBRARY", hiprtc ? hiprtc : "", 1);
     plain_path = test_format("%s", getenv("PATH"));
     // A program that links the libraries needs their sanitizers.
     const char *compiler = test_need("WAVETILE_TEST_CC");
-    setenv("CC", compiler, 1);
-    setenv("CXX", test_format("c++%s", strchrnul(compiler, ' ')), 1);
+    const char *sanitizers = strstr(compiler, " -fsanitize=");
+    setenv("CC", test_format("cc%s", sanitizers ? sanitizers : ""), 1);
+    setenv("CXX", test_format("c++%s", sanitizers ? sanitizers : ""), 1);
     const char *staged = test_scratch_path("staged");
     succeeds("meson install -C '%s' --no-rebuild --destdir '%s'", test_build_path(""), staged);
     settle_in(test_format("\"$(dirname \"$(find '%s' -name bin)\")\"", staged), "moved");
