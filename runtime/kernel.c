@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "gen/text.h"
 #include "runtime/error.h"
 
 wt_status wt_kernel_refuse(const wt_kernel *kernel, const wt_diagnostic *diagnostic,
@@ -45,6 +46,16 @@ static bool name_slots(wt_kernel *kernel) {
     return true;
 }
 
+static bool print_spec(wt_kernel *kernel) {
+    size_t length = 0;
+    FILE *out = open_memstream(&kernel->canonical_text, &length);
+    if (!out)
+        return false;
+    wt_spec_print(out, "", &kernel->spec);
+    kernel->canonical_text = wt_close_text(out, &kernel->canonical_text);
+    return kernel->canonical_text;
+}
+
 static wt_status parse(wt_kernel *kernel, const char *text, size_t length, const char *file,
                        const char *name, wt_error *error) {
     kernel->file = strdup(file);
@@ -60,7 +71,7 @@ static wt_status parse(wt_kernel *kernel, const char *text, size_t length, const
         return wt_kernel_refuse(kernel, &diagnostic, error);
     kernel->spec = spec;
     wt_signature_make(&kernel->spec, &kernel->signature);
-    return name_slots(kernel) ? WT_OK : wt_fail_memory(error);
+    return name_slots(kernel) && print_spec(kernel) ? WT_OK : wt_fail_memory(error);
 }
 
 wt_kernel *wt_kernel_parse(wt_context *context, const char *text, size_t length, const char *file,
@@ -96,9 +107,14 @@ void wt_kernel_destroy(wt_kernel *kernel) {
     pthread_mutex_destroy(&kernel->prepare_lock);
     wt_spec_free(&kernel->spec);
     free(kernel->stride_names);
+    free(kernel->canonical_text);
     free(kernel->text);
     free(kernel->file);
     free(kernel);
+}
+
+const char *wt_kernel_text(const wt_kernel *kernel) {
+    return kernel ? kernel->canonical_text : NULL;
 }
 
 const wt_spec *wt_kernel_spec(const wt_kernel *kernel) {

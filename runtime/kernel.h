@@ -45,6 +45,7 @@ struct wt_kernel {
     char *text, *file; // for messages that point into the spec
     size_t text_bytes;
     wt_spec spec;
+    char *canonical_text;
     wt_signature signature;
     wt_index size_indices[WT_RECORD_MAX_SIZES]; // of each size slot
     char (*stride_names)[WT_RECORD_NAME_BYTES + 8];

@@ -98,6 +98,10 @@ WT_API wt_kernel *wt_kernel_create(wt_context *context, const char *spec, const 
 // Unloads the kernel's code, so no launch of it may be running and no graph may replay one.
 WT_API void wt_kernel_destroy(wt_kernel *kernel);
 
+// The spec in its canonical form, from which a binding learns the types and indices: a statement a
+// line, without comments, hints or schedules. The text lives as long as the kernel.
+WT_API const char *wt_kernel_text(const wt_kernel *kernel);
+
 // Each kind of slot is numbered from 0, and indexes one array of a wt_problem.
 typedef enum {
     WT_SLOT_SIZE = 0,   // named as its index: "m"

@@ -66,6 +66,8 @@ static void slots_have_names(void **state) {
         assert_int_equal(wt_slot_count(self.kernel, kind), slot);
         assert_null(wt_slot_name(self.kernel, kind, slot));
     }
+    assert_contains(wt_kernel_text(self.kernel), "\nin  b f32[n,k]\n");
+    assert_null(wt_kernel_text(NULL));
     assert_int_equal(wt_slot_find(self.kernel, WT_SLOT_STRIDE, "b.N", NULL), 1);
     assert_int_equal(wt_slot_find(self.kernel, WT_SLOT_STRIDE, "", NULL), -1);
     assert_int_equal(wt_slot_find(self.kernel, WT_SLOT_TENSOR, "A", &last_error), -1);
