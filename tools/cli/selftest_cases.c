@@ -63,5 +63,20 @@ const selftest_case selftest_cases[] = {
      SQUARE, 0},
     {"mxfp4", MICROSCALED("e2m1", "e2m1"), SQUARE, 0},
     {"mxfp8_fp6", MICROSCALED("e4m3", "e2m3"), HALF_SQUARE, 0},
+    {"prefill",
+     "in q bf16[batch,sq,h,d]; in k bf16[batch,sk,h/4,d]; in v bf16[batch,sk,h/4,d]; size d=128; "
+     "let p = attention(q, k, v, causal=bottom_right); "
+     "out o bf16[batch,sq,h,d] = p; out lse f32[batch,h,sq] = logsumexp(p)",
+     "batch=1,h=32,sq=4096,sk=4096", "batch=2,h=4,sq=141,sk=267", 0},
+    {"packed_window",
+     "in q f16[sq,h,d]; in k f16[sk,h,d]; in v f16[sk,h,d]; in sink f32[h]; size d=64; "
+     "in qs i32[batch+1]; in ks i32[batch+1]; out o f16[sq,h,d] = attention(q, k, v, q_start=qs, "
+     "k_start=ks, causal=bottom_right, window=200, softcap=30, sinks=sink)",
+     "batch=8,h=32,sq=8192,sk=8192", "batch=3,h=2,sq=301,sk=808", 0},
+    {"paged_fp8",
+     "in q bf16[batch,sq,h,d]; in k e4m3[page,slot,h/4,d]; in v e4m3[page,slot,h/4,d]; "
+     "in ks f32[]; in vs f32[]; in table i32[batch,sk/16]; in len i32[batch]; size d=128 slot=16; "
+     "out o bf16[batch,sq,h,d] = attention(q, k*ks, v*vs, pages=table, k_len=len)",
+     "batch=16,h=32,sq=1,sk=4096", "batch=3,h=8,sq=1,sk=808", 0},
     {0},
 };
