@@ -98,6 +98,12 @@ class Examples(InFolder):
                 (self.folder / saved_as[1]).write_text(text)
         self.assertIn("```sh\n", page)
 
+    def test_tutorial(self):
+        self.follow("tutorial.md")
+
+    def test_ahead_of_time(self):
+        self.follow("ahead-of-time.md")
+
     def test_command_line(self):
         self.follow("command-line.md")
 
@@ -109,6 +115,9 @@ class Examples(InFolder):
 
     def test_tuning(self):
         self.follow("tuning.md")
+
+    def test_foreign_kernels(self):
+        self.follow("foreign-kernels.md")
 
     def test_troubleshooting(self):
         self.follow("troubleshooting.md")

@@ -23,7 +23,7 @@ K_STEP = {"bf16": 64, "int8": 128, "fp8_blockscale": 128, "mxfp4": 256}
 # The largest m * n * k that is run at full size. Fewer rows cost as much, for B's sake.
 FULL_SIZE_PRODUCTS, FULL_SIZE_ROWS = 2**31, 128
 
-# Each was confirmed by reading the disassembly; docs/foreign-kernels.md has the addresses.
+# Each was confirmed by reading the disassembly; docs/peers.md has the addresses.
 KNOWN_RACES = {
     "hsa/gfx942/i8gemm/I8gemm_bf16_perTokenI8_BpreShuffle_112x256.co": (
         "its epilogue writes the next rows to LDS with no barrier after reading the last"
