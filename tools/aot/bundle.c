@@ -99,7 +99,7 @@ wt_status aot_bundle_plan(aot_bundle *bundle, wt_error *error) {
         bundle->families[i].kernel = bundle->kernels[i % bundle->kernel_count];
         bundle->families[i].target = &bundle->targets[i / bundle->kernel_count];
     }
-    wt_run_tasks(count, wt_core_count(), plan_family, bundle);
+    wt_run_tasks(count, bundle->jobs, plan_family, bundle);
     for (int i = 0; i < count; i++) {
         const wt_error *failure = &bundle->families[i].error;
         if (failure->status)
@@ -136,7 +136,7 @@ wt_status aot_bundle_compile(aot_bundle *bundle, wt_error *error) {
     for (int i = 0; i < aot_family_count(bundle); i++)
         count += bundle->families[i].variant_count;
     batch all = {.bundle = bundle};
-    wt_run_tasks(count, wt_core_count(), compile_variant, &all);
+    wt_run_tasks(count, bundle->jobs, compile_variant, &all);
     return all.failed ? WT_FAIL(error, all.error.status, "%s", all.error.message) : WT_OK;
 }
 

@@ -39,6 +39,7 @@ typedef struct {
     wt_hint *hints;
     aot_target targets[AOT_MAX_TARGETS];
     int kernel_count, hint_count, target_count;
+    int jobs; // threads that plan or compile at once
 
     aot_family *families; // all of the first target's, then the next one's
 } aot_bundle;
@@ -47,7 +48,7 @@ static inline int aot_family_count(const aot_bundle *bundle) {
     return bundle->target_count * bundle->kernel_count;
 }
 
-// Both use every core. The first chooses the variants and makes the tables.
+// The first chooses the variants and makes the tables.
 wt_status aot_bundle_plan(aot_bundle *bundle, wt_error *error);
 wt_status aot_bundle_compile(aot_bundle *bundle, wt_error *error);
 

@@ -217,9 +217,11 @@ const cli_command cli_aot = {
         (const cli_option[]){
             {"output", 'o', "DIR/NAME", "write DIR/NAME.c and DIR/NAME.h"},
             {"arch", 0, "TARGETS", "such as gfx90a,gfx942; gfx942@80 has 80 CUs"},
+            {"cus", 0, "N", "compute units, for targets with no @"},
             {"kernel", 0, "NAMES", "only these of the kernels"},
             {"size", 0, "SIZES", "be fast at these, such as m=1..64,n=4096,k=4096"},
             {"depfile", 0, "FILE", "list the inputs there, for Make or Ninja"},
+            {"jobs", 'j', "N", "compilers at once (default: one for each core)"},
             {"text", 'e', "TEXT", "a spec itself, in place of a file"},
             {0},
         },

@@ -2,6 +2,7 @@
 
 #include "gen/text.h"
 #include "runtime/kernel.h"
+#include "runtime/parallel.h"
 #include "tools/cli/files.h"
 #include "tools/cli/lists.h"
 #include "tools/cli/report.h"
@@ -12,9 +13,15 @@ static bool is_option(const cli_given *given, const char *name) {
 
 // Targets
 
+typedef struct {
+    aot_bundle *bundle;
+    int64_t cus; // of a target that gives none; 0 for its usual number
+} target_list;
+
 // `item` is a target id, and perhaps @ and a number of CUs.
 static int add_target(char *item, void *data) {
-    aot_bundle *bundle = data;
+    const target_list *list = data;
+    aot_bundle *bundle = list->bundle;
     char *count = item;
     cli_arguments read = {0};
     int status = cli_read_arch(&read, strsep(&count, "@"));
@@ -22,7 +29,7 @@ static int add_target(char *item, void *data) {
         return status;
     if (read.target->vendor != WT_AMD)
         return CLI_REFUSE("aot has no launcher for %s; compile for it at run time", read.arch);
-    int64_t cus = read.target->default_cus;
+    int64_t cus = list->cus ? list->cus : read.target->default_cus;
     if (count && (status = cli_parse_integer("arch TARGET@N", count, 1, CLI_MAX_CUS, &cus)))
         return status;
 
@@ -55,18 +62,17 @@ static const wt_kernel *find_kernel(const aot_bundle *bundle, const char *name) 
     return NULL;
 }
 
+enum { FOUND = -1 }; // no exit status
+
 static int stop_at_name(char *item, void *name) {
-    return strcmp(item, name) == 0 ? -1 : CLI_OK;
+    return strcmp(item, name) == 0 ? FOUND : CLI_OK;
 }
 
-// `name` is NULL for a text that has no kernel statement.
 static int add_kernel(reading *r, const char *file, const char *text, size_t length, char *name) {
-    if (name) {
-        wt_append(r->names, sizeof r->names, ", ", "%s", name);
-        int found = cli_for_each_item(r->arguments, "kernel", stop_at_name, name);
-        if (found != -1 && cli_value(r->arguments, "kernel"))
-            return found;
-    }
+    wt_append(r->names, sizeof r->names, ", ", "%s", name);
+    int found = cli_for_each_item(r->arguments, "kernel", stop_at_name, name);
+    if (found != FOUND && cli_value(r->arguments, "kernel"))
+        return found;
     aot_bundle *bundle = r->bundle;
     wt_kernel **grown = reallocarray(bundle->kernels, bundle->kernel_count + 1, sizeof *grown);
     if (!grown)
@@ -78,10 +84,6 @@ static int add_kernel(reading *r, const char *file, const char *text, size_t len
         return cli_fail(&error);
     const wt_kernel *twin = find_kernel(bundle, kernel->spec.name);
     grown[bundle->kernel_count++] = kernel;
-    if (!name)
-        return CLI_REFUSE("the kernel in %s needs a name for its functions; start it with "
-                          "'kernel NAME'",
-                          file);
     return twin ? CLI_REFUSE("%s and %s both have a kernel called %s", twin->file, file, name)
                 : CLI_OK;
 }
@@ -89,11 +91,12 @@ static int add_kernel(reading *r, const char *file, const char *text, size_t len
 static int add_kernels(reading *r, const char *file, const char *text, size_t length) {
     wt_lexer lexer;
     wt_lexer_start(&lexer, text, length);
-    char name[WT_MAX_NAME + 1];
-    int status =
-        add_kernel(r, file, text, length, cli_next_kernel_name(&lexer, name) ? name : NULL);
-    while (!status && cli_next_kernel_name(&lexer, name))
+    char name[WT_MAX_NAME + 1] = "unnamed";
+    cli_next_kernel_name(&lexer, name);
+    int status = CLI_OK;
+    do
         status = add_kernel(r, file, text, length, name);
+    while (!status && cli_next_kernel_name(&lexer, name));
     return status;
 }
 
@@ -167,7 +170,14 @@ static int read_hints(const cli_arguments *arguments, aot_bundle *bundle) {
 int cli_read_bundle(const cli_arguments *arguments, wt_context *context, aot_bundle *bundle) {
     if (!cli_value(arguments, "arch"))
         return CLI_REFUSE("aot needs targets, as in --arch gfx90a,gfx942,gfx950");
-    int status = cli_for_each_item(arguments, "arch", add_target, bundle);
+    target_list targets = {bundle, 0};
+    int64_t jobs = wt_core_count();
+    int status = cli_integer(arguments, "cus", 1, CLI_MAX_CUS, &targets.cus);
+    if (!status)
+        status = cli_integer(arguments, "jobs", 1, WT_MAX_WORKERS, &jobs);
+    bundle->jobs = (int)jobs;
+    if (!status)
+        status = cli_for_each_item(arguments, "arch", add_target, &targets);
     if (!status)
         status = read_kernels(arguments, context, bundle);
     return status ? status : read_hints(arguments, bundle);

@@ -66,6 +66,7 @@ install_data(
   install_dir: get_option('datadir') / 'bash-completion/completions',
 )
 
+# The examples of --help work from this folder as from a checkout.
 manual = get_option('datadir') / 'doc/wavetile'
 install_data('../../LICENSE', install_dir: manual)
-install_subdir('../../docs', strip_directory: true, install_dir: manual)
+install_subdir('../../docs', install_dir: manual)

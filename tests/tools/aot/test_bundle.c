@@ -5,7 +5,7 @@
 
 #include "tests/tools/cli/program.h"
 
-#define FIRST "first.wt --tuning first.tuning --arch gfx942@8,gfx90a"
+#define FIRST "first.wt --tuning first.tuning --arch gfx942@8,gfx90a@104"
 #define STRICT "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror"
 
 static int build_user(void **state) {
@@ -48,8 +48,8 @@ static void it_exports_its_own_names_and_needs_only_hip_and_libc(void **state) {
 static void the_bytes_are_the_same_with_another_folder_cache_and_core_count(void **state) {
     (void)state;
     succeeds("mkdir again && sed 's/$/\\r/' first.wt >again/saved.wt && WAVETILE_CACHE_DIR=empty "
-             "taskset -c \"$(taskset -cp $$ | grep -o '[0-9]*$')\" wavetile aot again/saved.wt "
-             "--tuning first.tuning --arch GFX942@8 --arch gfx90a -o again/first");
+             "wavetile aot again/saved.wt -j 1 --tuning first.tuning --cus 8 --arch GFX942 "
+             "--arch gfx90a@104 -o again/first");
     succeeds("cmp first.c again/first.c && cmp first.h again/first.h");
 }
 
@@ -122,6 +122,12 @@ static void kernels_come_from_several_specs_and_may_be_picked(void **state) {
                         "picked_status picked_gemm_launch\npicked_status picked_load_launch\n");
 }
 
+static void a_kernel_needs_no_name(void **state) {
+    (void)state;
+    succeeds("tail -n +2 first.wt | wavetile aot - --arch gfx942@8 -o plain && "
+             "grep -q plain_unnamed_launch plain.h");
+}
+
 static void the_helps_example_is_under_500_kb(void **state) {
     (void)state;
     succeeds("mkdir -p docs/examples && cp dense.wt docs/examples");
@@ -156,7 +162,7 @@ static void bad_requests_name_the_cause_and_write_nothing(void **state) {
         {"second.wt --size n=3 --arch gfx942 -o no", "--size gives n"},
         {"first.wt --size batch=3 --arch gfx942 -o no", "--size gives batch"},
         {"first.wt --tuning missing --arch gfx942 -o no", "cannot read the tuning file"},
-        {"-e \"$(tail -n +2 first.wt)\" --arch gfx942 -o no", "start it with 'kernel NAME'"},
+        {"first.wt --arch gfx942 -j 0 -o no", "--jobs takes a whole number"},
         {"-e 'kernel' --arch gfx942 -o no", "<text>:1:7: error: "},
         {"-e '' --arch gfx942 -o no", "the spec is empty"},
         {"-e \"$(sed s/f32/f64/ first.wt)\" --arch gfx942,gfx908 -o no", "f64"},
@@ -188,6 +194,7 @@ int main(void) {
         cmocka_unit_test(make_and_ninja_see_each_input_through_the_depfile),
         cmocka_unit_test(it_replaces_its_own_files_and_no_others),
         cmocka_unit_test(kernels_come_from_several_specs_and_may_be_picked),
+        cmocka_unit_test(a_kernel_needs_no_name),
         cmocka_unit_test(the_helps_example_is_under_500_kb),
         cmocka_unit_test(bad_requests_name_the_cause_and_write_nothing),
     };

@@ -31,7 +31,8 @@ static void plan(fixture *f, const char *spec, wt_target_id id) {
                              .targets = {{&wt_targets[id], .cus = {f->cus}, .cus_count = 1}},
                              .kernel_count = 1,
                              .hint_count = 1,
-                             .target_count = 1};
+                             .target_count = 1,
+                             .jobs = 1};
     if (!f->kernel || aot_bundle_plan(&f->bundle, &error))
         fail_msg("%s", error.message);
     const aot_family *family = f->family = f->bundle.families;

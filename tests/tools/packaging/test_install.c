@@ -11,8 +11,8 @@ static const char *plain_path;
 // Moves an installation to the folder `name`, and works in a copy of its examples from now on.
 static void settle_in(const char *installed, const char *name) {
     const char *prefix = test_scratch_path(name), *work = test_format("%s-examples", prefix);
-    succeeds("mv %s '%s' && cp -r '%s/share/doc/wavetile/examples' '%s'", installed, prefix, prefix,
-             work);
+    succeeds("mv %s '%s' && cp -r '%s/share/doc/wavetile/docs/examples' '%s'", installed, prefix,
+             prefix, work);
     assert_int_equal(chdir(work), 0);
     setenv("PREFIX", prefix, 1);
     setenv("PATH", test_format("%s/bin:%s", prefix, plain_path), 1);
