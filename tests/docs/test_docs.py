@@ -174,6 +174,7 @@ class WalkThroughs(InFolder):
         built = shutil.ignore_patterns(".*", "build", "build-*")
         shutil.copytree(SOURCE, self.folder, ignore=built, dirs_exist_ok=True)
         self.environment["PATH"] = f"{self.folder}/build/tools:{os.environ['PATH']}"
+        del self.environment["WAVETILE_TEST_LONG"]
         self.execute("meson", "setup", "build")
         self.execute("ninja", "-C", "build", "tools/sim/libwavetile-sim.so")
         self.execute("ninja", "-C", "build", "runtime/wavetile-compile")
@@ -182,7 +183,7 @@ class WalkThroughs(InFolder):
                 for name, changed in self.changed_files(text, self.folder):
                     (self.folder / name).write_text(changed)
             elif language == "sh":
-                print(self.shell(text)[-2000:])
+                self.shell(text)
 
 
 if __name__ == "__main__":
