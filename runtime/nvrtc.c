@@ -49,5 +49,7 @@ wt_output wt_nvrtc_compile(const char *library, const char *target_id, const cha
     // The letter admits the instructions that only this one architecture has.
     char target[320];
     snprintf(target, sizeof target, "--gpu-architecture=%sa", target_id);
-    return wt_rtc_run(&api.rtc, source, target, options, NULL);
+    // From 12.9 on it would start the driver, which is slow, only to keep a cache beside ours.
+    bool has_cache = major * 100 + minor >= 1209;
+    return wt_rtc_run(&api.rtc, source, target, options, has_cache ? "--no-cache" : NULL);
 }
