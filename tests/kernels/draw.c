@@ -73,7 +73,7 @@ bool open_with_random_schedule(const wt_target *target, const char *statements, 
 }
 
 // Often at or beside a multiple of the tile.
-static int64_t random_size(int tile, int most_tiles) {
+int64_t random_size(int tile, int most_tiles) {
     int whole = tile * (1 + below(most_tiles));
     return ONE_OF(int, whole, whole + 1, whole - 1, 1 + below(whole), 1 + below(9),
                   8 + below(whole) / 8 * 8);
@@ -89,9 +89,18 @@ static void place_randomly(int parameter) {
     placement->stride_count = wt_max(tensor->rank - 1, 0);
     for (int d = tensor->rank - 2; d >= 0; d--) {
         stride = (stride + grain - 1) / grain * grain + grain * below(3);
-        placement->strides[d] = tensor->role == WT_INPUT && below(12) == 0 ? 0 : stride;
+        // Attention's unused rows hold NaN, and must not share memory with those in use.
+        bool may_repeat = tensor->role == WT_INPUT && !wt_spec_is_attention(the.kernel.spec);
+        placement->strides[d] = may_repeat && below(12) == 0 ? 0 : stride;
         stride *= ref_extent(tensor, sizes, d);
     }
+}
+
+void place_tensors_randomly(void) {
+    const wt_spec *spec = the.kernel.spec;
+    for (int i = 0; i < spec->parameter_count; i++)
+        if (spec->parameters[i].role != WT_SCALAR && below(3))
+            place_randomly(i);
 }
 
 void start_random_problem(void) {
@@ -101,7 +110,5 @@ void start_random_problem(void) {
     int64_t m = random_size(tile[0], 2), n = random_size(tile[1], 3);
     int64_t k = below(16) ? random_size(tile[2], tile[2] > 256 ? 3 : 7) : 0;
     trial_sizes(spec->indices >> WT_BATCH & 1 ? 1 + below(3) : 1, m, n, k);
-    for (int i = 0; i < spec->parameter_count; i++)
-        if (spec->parameters[i].role != WT_SCALAR && below(3))
-            place_randomly(i);
+    place_tensors_randomly();
 }

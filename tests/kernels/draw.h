@@ -25,6 +25,12 @@ bool open_with_random_schedule(const wt_target *target, const char *statements, 
 // Fails the test if the text does not parse.
 bool is_planned(const wt_target *target, const char *text);
 
+// Often at or beside a multiple of the tile.
+int64_t random_size(int tile, int most_tiles);
+
+// Gives most tensors of the problem strides and an offset.
+void place_tensors_randomly(void);
+
 // Starts a problem of a few of the loaded plan's tiles, with its tensors anywhere.
 void start_random_problem(void);
 

@@ -1,5 +1,7 @@
 trial = static_library('trial', 'draw.c', 'trial.c', dependencies: [test_support_dep, harness_dep])
 foreach name : [
+  'attention',
+  'attention_property',
   'codes',
   'edges',
   'epilogue',

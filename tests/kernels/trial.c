@@ -146,10 +146,19 @@ void trial_open(const char *arch, int cus, const char *text, const char *hint) {
     trial_prepare(hint);
 }
 
-void trial_sizes(int64_t batch, int64_t m, int64_t n, int64_t k) {
+void trial_start(const int64_t given[WT_INDEX_COUNT]) {
+    int64_t sizes[WT_INDEX_COUNT];
+    for (int index = 0; index < WT_INDEX_COUNT; index++) {
+        wt_range fixed = the.kernel.spec->fixed.size[index];
+        sizes[index] = fixed.given && given[index] == 0 ? fixed.low : given[index];
+    }
     if (the.problem.kernel)
         harness_problem_free(&the.problem);
-    harness_problem_init(&the.problem, &the.kernel, (int64_t[WT_INDEX_COUNT]){batch, m, n, k});
+    harness_problem_init(&the.problem, &the.kernel, sizes);
+}
+
+void trial_sizes(int64_t batch, int64_t m, int64_t n, int64_t k) {
+    trial_start((int64_t[WT_INDEX_COUNT]){batch, m, n, k});
 }
 
 static int parameter_named(const char *name) {
