@@ -83,23 +83,41 @@ struct Row {
         }
     }
 
-    // Sets the weights to 2^exponent(score), and returns their sum.
+    // Sets each power to 2^exponent(score), and returns their sum. The slow exponentials come in
+    // one run, so that each starts just after an MFMA of the SIMD's other wave, and not just before.
     template <class Exponent>
-    WT_INLINE f32 weigh_by(Exponent exponent) {
-        f32 sum = 0;
+    WT_INLINE f32 exponentiate(f32 (&powers)[LANE_SCORES], Exponent exponent) const {
+        WT_UNROLL
+        for (int i = 0; i < LANE_SCORES; i++)
+            powers[i] = settled(exponent(score(i)));
+        pin();
+        WT_UNROLL
+        for (f32 &power : powers)
+            power = fast_exp2(power);
+        pin();
+        f32 sum = powers[0];
+        WT_UNROLL
+        for (int i = 1; i < LANE_SCORES; i++)
+            sum += powers[i];
+        return sum;
+    }
+
+    WT_INLINE void round_weights(const f32 (&powers)[LANE_SCORES]) {
         WT_UNROLL
         for (int slice = 0; slice < KEY_SLICES; slice++) {
+            const f32 *own = powers + slice * FRAGMENT_K;
             StagedFragment<Format> pairs;
             WT_UNROLL
-            for (int e = 0; e < FRAGMENT_K; e += 2) {
-                const f32 first = fast_exp2(settled(exponent(score(slice * FRAGMENT_K + e))));
-                const f32 second = fast_exp2(settled(exponent(score(slice * FRAGMENT_K + e + 1))));
-                sum = sum + first + second;
-                pairs.words[e / 2] = round_pair<Element>(first, second);
-            }
+            for (int e = 0; e < FRAGMENT_K; e += 2)
+                pairs.words[e / 2] = settled(round_pair<Element>(own[e], own[e + 1]));
             weights[slice] = widen(pairs);
         }
-        return sum;
+    }
+
+    WT_INLINE void keep_values_whole() {
+        WT_UNROLL
+        for (Accumulator &sums : values)
+            keep_whole(sums);
     }
 
     // The top is left where it is for as long as the weights stay small, so most tiles look for no
@@ -107,7 +125,8 @@ struct Row {
     WT_INLINE void weigh() {
         constexpr f32 heaviest = 1024, huge = 65536;
         const f32 offset = -total.top * log2_rate;
-        f32 sum = weigh_by([&](f32 score) { return __builtin_fmaf(score, log2_rate, offset); });
+        f32 powers[LANE_SCORES];
+        f32 sum = exponentiate(powers, [&](f32 x) { return __builtin_fmaf(x, log2_rate, offset); });
         if (lanes_where(sum > heaviest || total.top == LOWEST || __builtin_fabsf(offset) > huge)) {
             f32 top = LOWEST;
             WT_UNROLL
@@ -118,8 +137,9 @@ struct Row {
             WT_UNROLL
             for (int i = 0; i < V::FRAGMENTS; i++)
                 values[i] *= factor;
-            sum = weigh_by([&](f32 score) { return (score - total.top) * log2_rate; });
+            sum = exponentiate(powers, [&](f32 x) { return (x - total.top) * log2_rate; });
         }
+        round_weights(powers);
         total.sum += sum;
     }
 

@@ -92,6 +92,9 @@ WT_INLINE void sum_keys(const Arguments &args, const Work &work, Keys keys,
         buffer = next_buffer(buffer);
         multiplier.run<true>(rows, buffer);
     }
+    WT_UNROLL
+    for (Row &row : rows)
+        row.keep_values_whole();
     if (PING_PONG && !follows)
         barrier();
 }
@@ -107,9 +110,7 @@ WT_INLINE void attend(const Arguments &args) {
     WT_UNROLL
     for (int i = 0; i < ROW_FRAGMENTS; i++) {
         Row &own = rows[i];
-        WT_UNROLL
-        for (Accumulator &values : own.values)
-            keep_whole(values);
+        own.keep_values_whole();
         own.total.sum = combine_lanes<Adding<f32>, MFMA_LINES, WAVE_SIZE>(own.total.sum);
         const int row = lane_row(i);
         if (row >= rows_of(work, work.sequence.queries.stored) || leave_part(args, work, row, own))

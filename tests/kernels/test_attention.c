@@ -27,7 +27,7 @@ static const char *const ways[] = {"split_k=1", "split_k=3", "stream_k=on"};
 // The targets take turns.
 static const char *next_arch(void) {
     static int turn;
-    return wt_targets[turn++ % WT_TARGET_COUNT].name;
+    return wt_targets[turn++ % WT_AMD_TARGET_COUNT].name;
 }
 
 static int parameter(const char *name) {
@@ -73,7 +73,7 @@ static void open_example(const char *arch, const char *name, const char *hint) {
 
 static void the_examples_are_right(void **state) {
     (void)state;
-    for (int target = 0; target < WT_TARGET_COUNT; target++) {
+    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++) {
         const char *arch = wt_targets[target].name;
         open_example(arch, "gqa_causal", "h=32 sq=8192 sk=8192");
         trial_start(SIZES([WT_BATCH] = 1, [WT_H] = 8, [WT_SQ] = 70, [WT_SK] = 203));
@@ -93,7 +93,7 @@ static void the_examples_are_right(void **state) {
 
 static void bitblas_default_problem_is_right(void **state) {
     (void)state;
-    for (int target = 0; target < WT_TARGET_COUNT; target++) {
+    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++) {
         open_example(wt_targets[target].name, "mha_transposed_v", "batch=1 h=12 sq=2048 sk=2048");
         trial_start(SIZES([WT_BATCH] = 2, [WT_H] = 1, [WT_SQ] = 37, [WT_SK] = 131));
         trial_expect_right(target);
@@ -221,7 +221,7 @@ static const char *with_head_size(int size) {
 static void odd_head_sizes_are_right_or_refused(void **state) {
     (void)state;
     static const int sizes[] = {40, 72, 80};
-    for (int i = 0; i < (test_long() ? 31 * WT_TARGET_COUNT : WT_COUNT_OF(sizes)); i++) {
+    for (int i = 0; i < (test_long() ? 31 * WT_AMD_TARGET_COUNT : WT_COUNT_OF(sizes)); i++) {
         int size = test_long() ? 16 + 8 * (i % 31) : sizes[i];
         trial_open(next_arch(), 0, with_head_size(size), PREFILL);
         trial_start(SIZES([WT_SQ] = 3, [WT_SK] = 3));
