@@ -68,7 +68,7 @@ static void try_shape(search *s) {
 }
 
 static void try_tiles(search *s) {
-    static const int wave_rows[] = {16, 32, 64}, keys[] = {64, 32, 16};
+    static const int wave_rows[] = {16, 32, 64}, keys[] = {64, 128, 32, 16};
     wt_tiling *tiling = &s->plan.tiling;
     const int *pinned = s->pinned->value[WT_SET_TILE];
     for (int i = 0; i < (pinned[0] ? 1 : WT_COUNT_OF(wave_rows) * WT_COUNT_OF(keys)); i++) {
@@ -126,18 +126,12 @@ static bool try_instructions(search *s) {
 bool wt_attention_candidates(const wt_spec *spec, const wt_target *target,
                              const wt_schedule *pinned, wt_visitor visit, void *context,
                              wt_diagnostic *diagnostic) {
-    static const wt_setting of_gemm_alone[] = {WT_SET_WAVE_ORDER, WT_SET_STAGES, WT_SET_REALIGN};
     wt_diagnostic refusal;
     search s = {pinned, visit, context, .refusal = &refusal, .refused_registers = -1};
     s.plan = (wt_plan){.target = target,
                        .is_attention = true,
                        .attention = problem_of(spec),
                        .tiling = {.pipeline = WT_INTERLEAVE, .waves = {1, 1}, .stages = 1}};
-    for (int i = 0; i < WT_COUNT_OF(of_gemm_alone); i++)
-        if (pin(&s, of_gemm_alone[i]))
-            return wt_refuse(diagnostic, pinned->at[of_gemm_alone[i]],
-                             "attention has no such setting; it takes tile, waves, mfma, k_pack, "
-                             "pipeline, split_k and stream_k");
     if (pin(&s, WT_SET_SPLIT_K) > 1 && pin(&s, WT_SET_STREAM_K) > 1)
         return wt_refuse(diagnostic, pinned->at[WT_SET_STREAM_K],
                          "stream_k and split_k are two ways to share the keys; keep one of them");

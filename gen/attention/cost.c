@@ -16,7 +16,7 @@ typedef struct {
 } tile_cycles;
 
 static tile_cycles cycles_of(const wt_plan *plan) {
-    enum { SLOT = 4, SCORE_SLOTS = 7, ADJUSTING_SLOTS = 10, PIECE_SLOTS = 5, OTHER_SLOTS = 24 };
+    enum { SLOT = 4, SCORE_SLOTS = 7, ADJUSTING_SLOTS = 10, PIECE_SLOTS = 5, OTHER_SLOTS = 48 };
     const wt_instruction *mfma = plan->tiling.instruction;
     double rows = (double)plan->tiling.tile[WT_ROWS] / plan->waves;
     double keys = plan->tiling.tile[WT_COLUMNS];
@@ -40,7 +40,7 @@ static tile_cycles cycles_of(const wt_plan *plan) {
 
 // For a CU to take one tile of each of `together` workgroups.
 static double step_cycles(const wt_plan *plan, double together, double latency) {
-    enum { LATENCIES = 300 }; // of LDS and barriers, that one wave does not hide
+    enum { LATENCIES = 300, PHASE_CHANGE = 150 }; // of LDS and barriers, that nothing hides
     tile_cycles wave = cycles_of(plan);
     const wt_instruction *mfma = plan->tiling.instruction;
     bool ping_pong = plan->tiling.pipeline == WT_PING_PONG;
@@ -49,15 +49,29 @@ static double step_cycles(const wt_plan *plan, double together, double latency) 
     double closed =
         smaller(1, plan->target->closed_cycles / (double)mfma->cycles[plan->target->id]);
     double shared = larger(wave.matrix, wave.vector + closed * wave.matrix);
-    double busy = ping_pong ? shared : (shared + wave.matrix + wave.vector) / 2;
+    // Ping-pong's phases wait for the longer one. Waves that drift apart may both want one unit.
+    double busy = shared + (ping_pong ? PHASE_CHANGE : 0.03 * (wave.matrix + wave.vector));
     double alone = ping_pong
-                       ? 2 * shared
+                       ? 2 * busy
                        : larger(1, plan->waves / simds) * (wave.matrix + wave.vector) + LATENCIES;
     return larger(larger(waves / simds * busy, waves * wave.lds), larger(alone, latency));
 }
 
-double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {
+static double round_cycles(const wt_plan *plan, double together, double key_tiles, double latency) {
     enum { ENDS_IN_LATENCIES = 4 };
+    return key_tiles * step_cycles(plan, together, latency) + ENDS_IN_LATENCIES * latency;
+}
+
+// It runs as many at once as fit, and then the rest, which go faster.
+static double busiest_cu_cycles(const wt_plan *plan, double mean_workgroups, double key_tiles,
+                                double latency) {
+    int workgroups = (int)smaller(mean_workgroups + 0.98, 1 << 30), rest = workgroups % plan->occupancy;
+    int rounds = workgroups / plan->occupancy;
+    return rounds * round_cycles(plan, plan->occupancy, key_tiles, latency) +
+           (rest > 0 || rounds == 0 ? round_cycles(plan, wt_max(rest, 1), key_tiles, latency) : 0);
+}
+
+double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {
     const wt_cost_model *model = &wt_cost_models[plan->target->id];
     const wt_attention_problem *problem = &plan->attention;
     const int *tile = plan->tiling.tile;
@@ -79,12 +93,12 @@ double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT
             ? larger(1, smaller(places / (heads * row_tiles), key_tiles / WT_LEAST_PART_TILES))
             : plan->tiling.split_k;
     double workgroups = heads * row_tiles * parts;
-    double step = step_cycles(plan, larger(1, smaller(workgroups, places) / cus), latency);
-    double workgroup = key_tiles / parts * step + ENDS_IN_LATENCIES * latency;
+    double on_cus = busiest_cu_cycles(plan, workgroups / cus, key_tiles / parts, latency);
     // Unless the lengths share out the work, the longest sequence may well be twice the mean.
-    double least_rounds = problem->ragged && !plan->tiling.stream_k && batch > 1 ? 2 : 1;
-    double on_cus =
-        workgroup * larger(least_rounds, workgroups / places + (workgroups > places) * 0.5);
+    bool uneven = (problem->ragged && batch > 1) || (problem->causal && !problem->window);
+    if (uneven && !plan->tiling.stream_k)
+        on_cus = larger(on_cus, round_cycles(plan, 1, smaller(2 * seen, keys * (1 + problem->ragged)) /
+                                                          tile[WT_COLUMNS] / parts, latency));
 
     double key_bytes = (problem->widths[WT_KEYS] * problem->stored_bits[WT_KEYS] +
                         problem->widths[WT_VALUES] * problem->stored_bits[WT_VALUES]) /

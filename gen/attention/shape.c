@@ -94,13 +94,13 @@ static bool check_choices(const wt_plan *plan, const wt_schedule *pinned,
             "k_pack=%d does not suit this instruction; use a power of two from %d up to %d",
             tiling->k_pack, wt_max(1, WT_LEAST_VECTOR / per_pack), MOST_FRAGMENT_K / per_pack);
     if (tiling->tile[WT_ROWS] % (plan->waves * mfma->n) != 0 || !wt_is_power_of_two(keys) ||
-        keys < least_keys || keys > plan->target->wave_size)
+        keys < least_keys)
         return wt_refuse(
             diagnostic, wt_blame(pinned, WT_SET_TILE),
             "a tile of %dx%d does not suit %d waves of %dx%d instructions; its queries "
-            "must be a multiple of %d, and its keys a power of two from %d to %d",
+            "must be a multiple of %d, and its keys a power of two, at least %d",
             tiling->tile[WT_ROWS], keys, plan->waves, mfma->m, mfma->n, plan->waves * mfma->n,
-            least_keys, plan->target->wave_size);
+            least_keys);
     return true;
 }
 

@@ -14,19 +14,24 @@ WT_INLINE u32 tile_keys(const Sequence &sequence) {
     return smaller<i64>(sequence.keys.used, WINDOW ? (i64)WINDOW + TILE_ROWS : sequence.keys.used);
 }
 
-// The length of part at which all sequences together make `budget` items.
+// The length of part at which all sequences together make `budget` items. Each tile has one part
+// that may be short, and those count too, for as long as they are not most of them.
 template <class Budgeted>
 WT_INLINE u32 part_keys(const Budgeted &args) {
     if constexpr (!BY_LENGTHS) {
         return 0;
     } else {
         f64 keys = 0;
+        u32 tiles = 0;
         WT_ROLLED
         for (i64 first = 0; first < args.batches; first += WAVE_SIZE) {
             const Sequence own = lane_sequence(args, first);
             keys += (f64)row_tiles(own) * tile_keys(own);
+            tiles += row_tiles(own);
         }
-        const f64 even = combine_lanes<Adding<f64>, 1, WAVE_SIZE>(keys) / (u32)args.budget;
+        const u32 budget = args.budget;
+        tiles = smaller(combine_lanes<Adding<u32>, 1, WAVE_SIZE>(tiles), budget);
+        const f64 even = combine_lanes<Adding<f64>, 1, WAVE_SIZE>(keys) / (budget - tiles * 5 / 8);
         return max((u32)smaller(even, 0x1p30) + 1, LEAST_PART_KEYS);
     }
 }

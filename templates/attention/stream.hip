@@ -9,21 +9,29 @@ template <class Op>
 struct Stream {
     using Stored = typename Op::Stored;
     static constexpr int PIECE = PIECE_BYTES / sizeof(Element), BYTES = PIECE * sizeof(Stored);
+    static constexpr int LANE_KEYS = (TILE_KEYS + WAVE_SIZE - 1) / WAVE_SIZE;
     const Arguments &args;
     const Sequence sequence;
     const Stored *const start;
     const int thread = thread_index();
-    Keys keys; // that are yet to be loaded
-    i32 page;  // of this lane's key in the next tile
+    Keys keys;            // that are yet to be loaded
+    i32 pages[LANE_KEYS]; // of this lane's keys in the next tile
     Words<BYTES> loaded[Op::PASSES][Op::LOADS_PER_PASS];
 
     WT_INLINE Stream(const Arguments &args, const Work &work, Keys keys)
         : args(args), sequence(work.sequence),
-          start(Op::start(args, sequence.batch, (i64)work.kv_head * GROUP)), keys(keys),
-          page(page_at(args, sequence.batch, lane_key())) {}
+          start(Op::start(args, sequence.batch, (i64)work.kv_head * GROUP)), keys(keys) {
+        look_up_pages();
+    }
 
-    WT_INLINE int lane_key() const {
-        return smaller(keys.first + lane_index() % TILE_KEYS, keys.end - 1);
+    WT_INLINE int lane_key(int i) const {
+        return smaller(keys.first + i * WAVE_SIZE + lane_index() % TILE_KEYS, keys.end - 1);
+    }
+
+    WT_INLINE void look_up_pages() {
+        WT_UNROLL
+        for (int i = 0; i < LANE_KEYS; i++)
+            pages[i] = page_at(args, sequence.batch, lane_key(i));
     }
 
     template <class Load>
@@ -47,12 +55,22 @@ struct Stream {
         });
     }
 
-    // Each lane works out where one key is, and the others ask it.
+    // Each lane works out where its own keys are, and the others ask it.
     WT_INLINE void load_by_address(int thread) {
-        const i64 own = Op::key_offset(args, page, (i64)sequence.keys.first + lane_key());
+        i64 own[LANE_KEYS];
+        WT_UNROLL
+        for (int i = 0; i < LANE_KEYS; i++)
+            own[i] = Op::key_offset(args, pages[i], (i64)sequence.keys.first + lane_key(i));
         const auto at = [&](Cell cell, int e) {
             const int column = smaller(cell.column, Op::COLUMNS - (Op::KEYS_LAST ? 1 : PIECE));
-            return start + column * Op::column_stride(args) + from_lane(own, cell.key + e);
+            const int key = cell.key + e;
+            i64 offset = from_lane(own[0], key);
+            WT_UNROLL
+            for (int i = 1; i < LANE_KEYS; i++) {
+                const i64 later = from_lane(own[i], key);
+                offset = key >= i * WAVE_SIZE ? later : offset;
+            }
+            return start + column * Op::column_stride(args) + offset;
         };
         const bool in_pages = !PAGED || (PAGE_KEYS | keys.first) % PIECE == 0;
         if (!Op::KEYS_LAST || (keys.end - keys.first >= TILE_KEYS && in_pages))
@@ -76,7 +94,7 @@ struct Stream {
         else if (keys.first < keys.end)
             load_by_address(rows ? thread_index() : thread);
         keys.first += TILE_KEYS;
-        page = page_at(args, sequence.batch, lane_key());
+        look_up_pages();
     }
 
     WT_INLINE Piece widened(Words<BYTES> words) const {

@@ -38,8 +38,8 @@ WT_INLINE Query query_of(const Work &work, int row) {
 WT_INLINE Keys keys_of(const Work &work, int row) {
     const int query = (u32)(work.first_row + row) / GROUP, keys = work.sequence.keys.used;
     const int shift = BOTTOM_RIGHT ? keys - work.sequence.queries.used : 0;
-    const int end = CAUSAL ? within(query + shift + 1, 0, keys) : keys;
-    return {WINDOW && end > WINDOW ? end - WINDOW : 0, end};
+    const int beyond = query + shift + 1, end = CAUSAL ? within(beyond, 0, keys) : keys;
+    return {WINDOW && beyond > WINDOW ? smaller(beyond - WINDOW, end) : 0, end};
 }
 
 // The workgroup's part of those that any row sees. So a tile that is wholly masked is never loaded.

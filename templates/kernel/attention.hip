@@ -34,18 +34,19 @@ struct Multiplier {
         }
     }
 
-    // Ends with a barrier, less the last MFMAs. Those cover the other wave's first reads.
+    // Ends with a barrier, less the last MFMAs. Those cover the other wave's first reads, and
+    // must not then wait behind all its MFMAs.
     template <bool WITH_VALUES>
     WT_INLINE void run(Row (&rows)[ROW_FRAGMENTS], int buffer) const {
         constexpr int reads = KEY_READS + (WITH_VALUES ? V::FRAGMENTS * KEY_SLICES : 0);
         Fragment<Format> fragments[reads];
-        favour_wave<true>();
+        favour_wave<1>();
         WT_UNROLL
         for (int i = 0; i < reads + READ_AHEAD; i++) {
             if (i < reads)
                 fragments[i] = read(buffer, i);
             if (i == reads + READ_AHEAD / 2)
-                barrier();
+                favour_wave<2>(), barrier();
             WT_UNROLL
             for (int step = 0; step < K_PACK * ROW_FRAGMENTS; step++)
                 if (i >= READ_AHEAD)
@@ -53,7 +54,7 @@ struct Multiplier {
                              fragments[i - READ_AHEAD].packs[step / ROW_FRAGMENTS]);
             pin();
         }
-        favour_wave<false>();
+        favour_wave<0>();
     }
 };
 

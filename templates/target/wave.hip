@@ -54,10 +54,10 @@ WT_INLINE void keep_whole(T &sums) {
 #endif
 }
 
-// When two waves of a SIMD are both ready, the favoured one issues.
-template <bool FAVOURED>
+// When two waves of a SIMD are both ready, the more favoured one issues, or else the older.
+template <int FAVOUR>
 WT_INLINE void favour_wave() {
-    __builtin_amdgcn_s_setprio(FAVOURED);
+    __builtin_amdgcn_s_setprio(FAVOUR);
 }
 
 constexpr int ANY_LOADS = 63, NO_WAIT = -64;
