@@ -65,7 +65,8 @@ static double round_cycles(const wt_plan *plan, double together, double key_tile
 // It runs as many at once as fit, and then the rest, which go faster.
 static double busiest_cu_cycles(const wt_plan *plan, double mean_workgroups, double key_tiles,
                                 double latency) {
-    int workgroups = (int)smaller(mean_workgroups + 0.98, 1 << 30), rest = workgroups % plan->occupancy;
+    int workgroups = (int)smaller(mean_workgroups + 0.98, 1 << 30),
+        rest = workgroups % plan->occupancy;
     int rounds = workgroups / plan->occupancy;
     return rounds * round_cycles(plan, plan->occupancy, key_tiles, latency) +
            (rest > 0 || rounds == 0 ? round_cycles(plan, wt_max(rest, 1), key_tiles, latency) : 0);
@@ -97,8 +98,10 @@ double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT
     // Unless the lengths share out the work, the longest sequence may well be twice the mean.
     bool uneven = (problem->ragged && batch > 1) || (problem->causal && !problem->window);
     if (uneven && !plan->tiling.stream_k)
-        on_cus = larger(on_cus, round_cycles(plan, 1, smaller(2 * seen, keys * (1 + problem->ragged)) /
-                                                          tile[WT_COLUMNS] / parts, latency));
+        on_cus = larger(on_cus, round_cycles(plan, 1,
+                                             smaller(2 * seen, keys * (1 + problem->ragged)) /
+                                                 tile[WT_COLUMNS] / parts,
+                                             latency));
 
     double key_bytes = (problem->widths[WT_KEYS] * problem->stored_bits[WT_KEYS] +
                         problem->widths[WT_VALUES] * problem->stored_bits[WT_VALUES]) /

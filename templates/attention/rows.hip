@@ -84,7 +84,8 @@ struct Row {
     }
 
     // Sets each power to 2^exponent(score), and returns their sum. The slow exponentials come in
-    // one run, so that each starts just after an MFMA of the SIMD's other wave, and not just before.
+    // one run, so that each starts just after an MFMA of the SIMD's other wave, and not just
+    // before.
     template <class Exponent>
     WT_INLINE f32 exponentiate(f32 (&powers)[LANE_SCORES], Exponent exponent) const {
         WT_UNROLL

@@ -27,7 +27,7 @@ static const char *const ways[] = {"split_k=1", "split_k=3", "stream_k=on"};
 // The targets take turns.
 static const char *next_arch(void) {
     static int turn;
-    return wt_targets[turn++ % WT_AMD_TARGET_COUNT].name;
+    return trial_target(turn++)->name;
 }
 
 static int parameter(const char *name) {
@@ -73,8 +73,8 @@ static void open_example(const char *arch, const char *name, const char *hint) {
 
 static void the_examples_are_right(void **state) {
     (void)state;
-    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++) {
-        const char *arch = wt_targets[target].name;
+    for (int target = 0; target < trial_target_count(); target++) {
+        const char *arch = trial_target(target)->name;
         open_example(arch, "gqa_causal", "h=32 sq=8192 sk=8192");
         trial_start(SIZES([WT_BATCH] = 1, [WT_H] = 8, [WT_SQ] = 70, [WT_SK] = 203));
         trial_expect_right(target);
@@ -93,8 +93,9 @@ static void the_examples_are_right(void **state) {
 
 static void bitblas_default_problem_is_right(void **state) {
     (void)state;
-    for (int target = 0; target < WT_AMD_TARGET_COUNT; target++) {
-        open_example(wt_targets[target].name, "mha_transposed_v", "batch=1 h=12 sq=2048 sk=2048");
+    for (int target = 0; target < trial_target_count(); target++) {
+        open_example(trial_target(target)->name, "mha_transposed_v",
+                     "batch=1 h=12 sq=2048 sk=2048");
         trial_start(SIZES([WT_BATCH] = 2, [WT_H] = 1, [WT_SQ] = 37, [WT_SK] = 131));
         trial_expect_right(target);
         trial_start(
@@ -115,6 +116,7 @@ static void copy_to_device(const char *name, size_t offset, const void *from, si
 // Only the pages in use are ever touched, so the 17 GB cost nothing.
 static void a_cache_past_2_to_the_32_elements_is_reached(void **state) {
     (void)state;
+    trial_need_simulator();
     enum { PAGES = 8401239, ROW = 8 * 64 };
     static const int32_t pages[] = {16435, PAGES / 2 + 1, PAGES - 1};
     for (int i = 0; i < 2; i++) {
@@ -212,6 +214,8 @@ static void causal_masks_are_aligned_as_asked(void **state) {
     trial_open(next_arch(), 0, test_format(text, plain, "top_left"), DECODE);
     expect_means(5, LIST(1, 1.5));
     expect_means(2, LIST(1, 1.5, 1.5, 1.5, 1.5));
+    trial_open(next_arch(), 0, test_format(text, plain, "top_left, window=2"), DECODE);
+    expect_means(3, LIST(1, 1.5, 2.5, 3, 0)); // the window goes on past the last key
 }
 
 static const char *with_head_size(int size) {
@@ -221,7 +225,7 @@ static const char *with_head_size(int size) {
 static void odd_head_sizes_are_right_or_refused(void **state) {
     (void)state;
     static const int sizes[] = {40, 72, 80};
-    for (int i = 0; i < (test_long() ? 31 * WT_AMD_TARGET_COUNT : WT_COUNT_OF(sizes)); i++) {
+    for (int i = 0; i < (test_long() ? 31 * trial_target_count() : WT_COUNT_OF(sizes)); i++) {
         int size = test_long() ? 16 + 8 * (i % 31) : sizes[i];
         trial_open(next_arch(), 0, with_head_size(size), PREFILL);
         trial_start(SIZES([WT_SQ] = 3, [WT_SK] = 3));
@@ -238,6 +242,7 @@ static void odd_head_sizes_are_right_or_refused(void **state) {
 
 static void the_widest_heads_fit_the_lds(void **state) {
     (void)state;
+    trial_need_simulator();
     trial_open("gfx942", 0, with_head_size(256), PREFILL);
     trial_start(SIZES([WT_SQ] = 40, [WT_SK] = 100));
     trial_expect_right(1);
@@ -245,6 +250,15 @@ static void the_widest_heads_fit_the_lds(void **state) {
     assert_int_not_equal(harness_kernel_prepare(&the.kernel, NULL, NULL, &the.error), WT_OK);
     assert_contains(the.error.message, "bytes of LDS");
     assert_contains(the.error.message, "65536");
+}
+
+// No buffer descriptor spans a tile of these.
+static void keys_may_lie_far_apart(void **state) {
+    (void)state;
+    trial_open(next_arch(), 0, with_head_size(32), PREFILL);
+    trial_start(SIZES([WT_SQ] = 5, [WT_SK] = 70));
+    *trial_placement("k") = *trial_placement("v") = (harness_placement){1, .strides = {1 << 25}};
+    trial_expect_right(1);
 }
 
 // Serving
@@ -283,6 +297,7 @@ static void numbers_out_of_range_are_clamped(void **state) {
 
 static void a_graph_replays_with_new_lengths(void **state) {
     (void)state;
+    trial_need_simulator();
     for (int way = 0; way < WT_COUNT_OF(ways); way++) {
         trial_open(next_arch(), 3, test_format("%sschedule %s", served, ways[way]), DECODE);
         trial_start(SIZES([WT_BATCH] = 4, [WT_H] = 4, [WT_SQ] = 7, [WT_SK] = 400, [WT_PAGE] = 100));
@@ -318,7 +333,7 @@ static void the_order_of_workgroups_changes_no_bit(void **state) {
         assert_true(the.problem.choice.workspace_bytes > 0);
         void *result = copy_of("o"), *logsumexp = copy_of("lse");
         for (int seed = 1; seed <= 3; seed++) {
-            the.device.sim->set_seed(seed);
+            trial_shuffle(seed);
             must(harness_run(&the.problem, &the.error));
             expect_same_bits("o", result);
             expect_same_bits("lse", logsumexp);
@@ -353,6 +368,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(causal_masks_are_aligned_as_asked),
         cmocka_unit_test(odd_head_sizes_are_right_or_refused),
         cmocka_unit_test(the_widest_heads_fit_the_lds),
+        cmocka_unit_test(keys_may_lie_far_apart),
         cmocka_unit_test(numbers_out_of_range_are_clamped),
         cmocka_unit_test(a_graph_replays_with_new_lengths),
         cmocka_unit_test(the_order_of_workgroups_changes_no_bit),

@@ -236,7 +236,7 @@ static void let_the_maximum_come_late(bool by_steps) {
 static size_t compared, telling;
 
 static void test_one_kernel(int seed) {
-    open_scheduled(&wt_targets[(seed + seed / 12) % WT_AMD_TARGET_COUNT], random_statements(seed));
+    open_scheduled(trial_target(seed + seed / 12), random_statements(seed));
     for (int i = 0; i < 4; i++) {
         start_problem();
         trial_fill(i ? REF_RANDOM : REF_SMALL_INTEGERS, 4 * (uint64_t)seed + i);
