@@ -131,7 +131,7 @@ static bool keep_stretch(const recording *r, page_loop *loop) {
 wt_status page_loop_trace(harness_problem *problem, page_loop *loop, wt_error *error) {
     *loop = (page_loop){0};
     recording r = {.sim = problem->kernel->device->sim};
-    wt_status status = harness_reserve(problem, error);
+    wt_status status = harness_place_lengths(problem, error);
     r.sim->intercept_launches(on_launch, &r);
     if (status == WT_OK)
         status = harness_launch(problem, NULL, error);

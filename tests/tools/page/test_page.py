@@ -30,8 +30,8 @@ QUANTISED = (
 )
 ATTENTION = (
     "-e",
-    "in q f16[h,sq,d]; in k f16[h,sk,d]; in v f16[h,sk,d]; size d=64;"
-    "out o f16[h,sq,d] = attention(q, k, v); schedule tile=64x32",
+    "in q f16[batch,sq,d]; in k f16[batch,sk,d]; in v f16[batch,sk,d]; in len i32[batch];"
+    "out o f16[batch,sq,d] = attention(q, k, v, k_len=len); size d=64; schedule tile=64x32",
     "--arch",
     "gfx942",
 )
