@@ -133,6 +133,7 @@ const cli_command cli_cache = {
             {"cus", 0, "N", "compute units, if not the usual number"},
             {"kernel", 0, "NAME", "warm this kernel alone"},
             {"size", 0, "SIZES", "the hints of one wt_prepare; may be repeated"},
+            {"text", 'e', "TEXT", "a spec itself, in place of a file"},
             {"tuning", 0, "FILE", "add the plans of a file that tune wrote"},
             {0},
         },

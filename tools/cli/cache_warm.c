@@ -119,22 +119,39 @@ static int warm(warming *job) {
     return CLI_OK;
 }
 
-int cli_warm_cache(const cli_arguments *arguments) {
-    warming job = {.arguments = arguments, .file_count = arguments->operand_count - 1};
-    if (job.file_count == 0)
-        return CLI_REFUSE("cache warm needs specs: files, or - for standard input");
-    int status = read_targets(&job);
-    if (status || (status = cli_integer(arguments, "cus", 1, 1024, &job.cus)))
-        return status;
-    job.files = calloc((size_t)job.file_count, sizeof *job.files);
-    if (!job.files)
+static int read_specs(warming *job) {
+    const cli_arguments *arguments = job->arguments;
+    job->files =
+        calloc((size_t)arguments->operand_count + arguments->given_count, sizeof *job->files);
+    if (!job->files)
         return CLI_FAIL("out of memory");
-    for (int i = 0; i < job.file_count && !status; i++) {
-        const char *path = arguments->operands[i + 1];
-        spec_file *file = &job.files[i];
+    int status = CLI_OK;
+    for (int i = 1; i < arguments->operand_count && !status; i++) {
+        const char *path = arguments->operands[i];
+        spec_file *file = &job->files[job->file_count++];
         file->path = strcmp(path, "-") == 0 ? CLI_STDIN_NAME : path;
         status = cli_read_file(path, WT_MAX_SPEC_BYTES, &file->text, &file->length);
     }
+    for (int i = 0; i < arguments->given_count && !status; i++) {
+        if (arguments->given[i].option->letter != 'e')
+            continue;
+        const char *text = arguments->given[i].value;
+        spec_file *file = &job->files[job->file_count++];
+        *file = (spec_file){"<text>", strdup(text), strlen(text)};
+        status = file->text ? CLI_OK : CLI_FAIL("out of memory");
+    }
+    return status;
+}
+
+int cli_warm_cache(const cli_arguments *arguments) {
+    if (arguments->operand_count == 1 && !cli_value(arguments, "text"))
+        return CLI_REFUSE("cache warm needs specs: files, - for standard input, or -e TEXT");
+    warming job = {.arguments = arguments};
+    int status = read_targets(&job);
+    if (!status)
+        status = cli_integer(arguments, "cus", 1, 1024, &job.cus);
+    if (!status)
+        status = read_specs(&job);
     status = status ? status : warm(&job);
     for (int i = 0; i < job.file_count; i++)
         free(job.files[i].text);

@@ -97,6 +97,10 @@ static void a_warmed_cache_runs_with_no_compiler(void **state) {
     assert_int_equal(integer_at(json_of(result), "compiled"), 6);
     assert_contains(succeeds("mv warm moved && " SERVE WARM).out, "0 variants were compiled");
     succeeds(SERVE "wavetile run two.wt --kernel y --device sim --size m=8,n=8,k=8");
+    assert_contains(
+        succeeds(SERVE "wavetile cache warm -e '" STATEMENTS "' --arch gfx942 --size m=8,n=8,k=8")
+            .out,
+        "1 kernel is cached");
     fails("compiling is turned off", SERVE WARM "--arch gfx950");
 
     fails("raise WAVETILE_CACHE_LIMIT",
