@@ -101,10 +101,25 @@ static void division_is_correctly_rounded(void **state) {
         assert_true(trial_get("d", i) == 0.1F / (float)values[i]);
 }
 
+// LLVM breaks on this one unless the sums leave the main loop as whole vectors.
+static void a_long_epilogue_compiles_for_gfx908(void **state) {
+    (void)state;
+    trial_open(
+        "gfx908", 0,
+        "in a i8[m,k]; in b i8[n,k]; in x e2m1[m,n]; in y f32[m,n]; in z e2m3[]; in s f32\n"
+        "let p = dot(a, b) + s*s; let q = p*z; let r = q + 0*y - p; let v = min(r + z*r, p)\n"
+        "out d bf16[n,m] = v / (abs(q) + 0.5); out e f32[] = reduce_max(v)\n"
+        "schedule pipeline=interleave tile=64x32x32 split_k=1",
+        NULL);
+    trial_sizes(1, 70, 40, 100);
+    trial_expect_right(1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stores_round_once_and_saturate),
         cmocka_unit_test(integers_wrap),
+        cmocka_unit_test(a_long_epilogue_compiles_for_gfx908),
         cmocka_unit_test(division_is_correctly_rounded),
     };
     return cmocka_run_group_tests(tests, NULL, trial_close);
