@@ -39,10 +39,10 @@ typedef struct {
     uint64_t guards[WT_RECORD_MAX_GUARDS];
     uint32_t needed_sizes; // but no tensor is touched if a size slot in its set of bits holds 0
     int32_t groups[WT_RECORD_MAX_RANK]; // an extent is its size divided by this, rounded up
+    int32_t extra; // added to the extent of a tensor of rank 1, as in i32[batch+1]
     // The tensor slots, a bit each, of the inputs that an output may overwrite. They have its type
     // and indices, and a launch must give them its address and strides.
     uint64_t replaces;
-    int32_t extra; // added to the extent of a tensor of rank 1, as in i32[batch+1]
 } wt_record_tensor;
 
 typedef enum { WT_SCALAR_F32, WT_SCALAR_F64, WT_SCALAR_I32 } wt_scalar_kind;
