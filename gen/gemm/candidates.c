@@ -176,7 +176,7 @@ static int choose_k_pack(const search *s) {
     int tile_k = s->pinned->value[WT_SET_TILE][2], waves = streaming ? plan->waves : 1;
     if (tile_k)
         k_pack = wt_min(k_pack, 1 << wt_log2(wt_max(1, tile_k / waves / instruction->k)));
-    return wt_max(k_pack, 1);
+    return wt_max(k_pack, wt_least_k_pack(plan));
 }
 
 // A line of a tile is one to four cache lines long, for each wave if they stream.

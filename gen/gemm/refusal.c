@@ -41,6 +41,10 @@ static bool refuse_groups(const wt_plan *plan, wt_location at, wt_diagnostic *di
                          "mfma=%dx%dx%d would sum across the scales' groups along k; use one with "
                          "a smaller k, or leave it to the planner",
                          mfma->m, mfma->n, mfma->k);
+    if (most < wt_least_k_pack(plan))
+        return wt_refuse(diagnostic, at,
+                         "one streamed load of these operands would span the scales' groups along "
+                         "k; use pipeline=interleave");
     return wt_refuse(diagnostic, at,
                      "k_pack=%d would span the scales' groups along k; use at most %d",
                      plan->tiling.k_pack, most);
@@ -77,6 +81,10 @@ bool wt_gemm_refuse(const wt_plan *plan, wt_misfit misfit, const wt_schedule *pi
     case WT_BAD_WAVES:
         return refuse_waves(plan, wt_blame(pinned, WT_SET_WAVES), diagnostic);
     case WT_BAD_K_PACK:
+        if (wt_least_k_pack(plan) == wt_most_k_pack(plan))
+            return wt_refuse(diagnostic, wt_blame(pinned, WT_SET_K_PACK),
+                             "k_pack=%d does not suit this instruction; use k_pack=%d",
+                             tiling->k_pack, wt_most_k_pack(plan));
         return wt_refuse(
             diagnostic, wt_blame(pinned, WT_SET_K_PACK),
             "k_pack=%d does not suit this instruction and pipeline; use a power of two "

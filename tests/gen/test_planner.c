@@ -94,7 +94,7 @@ static void a_plans_schedule_pins_it_whole(void **state) {
         wt_plan plans[WT_MAX_VARIANTS], again;
         wt_request request = request_for(i / 8, "f16", i % 8, "hint m=1..16384 k=1024..8192");
         int count = wt_plan_variants(&request, plans, &diagnostic);
-        assert_in_range(count, 2, 9);
+        assert_in_range(count, 2, 8 + 3); // as docs/tuning.md promises
         for (const wt_plan *plan = plans; plan < plans + count; plan++) {
             request = request_for(i / 8, "f16", i % 8, schedule_of(plan));
             request.cus = 7;
@@ -192,6 +192,27 @@ static void refusals_give_the_cause_and_a_way_out(void **state) {
     }
 }
 
+static void a_refusal_blames_only_what_was_asked_for(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"in a i8[m,k]; in b u1[n,k]; in s f16[n,k/16]; schedule pipeline=streaming",
+         "use pipeline=interleave"},
+        {"in a f16[m,k]; in b u1[n,k]; in s f16[n]; schedule pipeline=streaming tile=16x16x32 "
+         "waves=1x1",
+         "the tile's k is 32"},
+        {"in a e2m1[m,k]; in b e2m1[n,k]; in s e8m0[n,k/32]; schedule k_pack=2", "use k_pack=1"},
+    };
+    for (int i = 0; i < WT_COUNT_OF(cases); i++) {
+        const char *text = test_format("%s; out d f32[m,n] = dot(a, b*s)", cases[i][0]);
+        wt_plan plan;
+        wt_spec_free(&spec);
+        assert_true(wt_spec_parse(text, strlen(text), NULL, &spec, &diagnostic));
+        wt_request request = {.spec = &spec, .target = &wt_targets[WT_GFX950]};
+        assert_false(wt_plan_best(&request, &plan, &diagnostic));
+        assert_contains(diagnostic.message, cases[i][1]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_candidate_fits_and_is_free_of_conflicts),
@@ -202,6 +223,7 @@ int main(void) {
         cmocka_unit_test(extreme_hints_are_planned),
         cmocka_unit_test(an_odd_k_avoids_direct_loads),
         cmocka_unit_test(refusals_give_the_cause_and_a_way_out),
+        cmocka_unit_test(a_refusal_blames_only_what_was_asked_for),
     };
     return cmocka_run_group_tests(tests, NULL, forget_spec);
 }
