@@ -111,6 +111,11 @@ void wt_emit_loads(wt_emitter *e, const wt_scope *scope, wt_holder holder) {
 }
 
 void wt_emit_inputs(wt_emitter *e, const wt_scope *scope) {
+    bool any = false;
+    for (int i = 0; i < e->spec->node_count; i++)
+        any |= is_held(e, scope, i, WT_INPUTS);
+    if (!any)
+        return;
     char deeper[32];
     wt_scope fields = *scope;
     snprintf(deeper, sizeof deeper, "%s    ", scope->indent);

@@ -6,7 +6,7 @@ constexpr int CACHE_LINE_BYTES = 128;
 
 template <class Op>
 struct Stager : DirectFeed<Op> {
-    static constexpr int TILE_BYTES = Source<Op>::bytes(TILE_K);
+    static constexpr int TILE_BYTES = TILE_K * Op::BITS / 8;
     using DirectFeed<Op>::DirectFeed;
     bool follows_lead = true;
 

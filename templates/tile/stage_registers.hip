@@ -6,7 +6,7 @@ constexpr int TILES_AHEAD = 2;
 
 template <class Op>
 struct Stager : Feed<Op> {
-    static constexpr int ELEMENTS = Source<Op>::PIECE_ELEMENTS, BYTES = Source<Op>::bytes(ELEMENTS);
+    static constexpr int ELEMENTS = Source<Op>::PIECE_ELEMENTS, BYTES = ELEMENTS * Op::BITS / 8;
     using Feed<Op>::Feed;
     Words<BYTES> loaded[Op::PASSES][Op::LOADS_PER_PASS];
 

@@ -17,8 +17,9 @@ struct ScaleStream {
 template <class Op>
 struct Stream {
     using Format = typename Op::Format;
-    static constexpr int LOAD_K = Op::BITS == 6 ? 16 : smaller(Op::RUN_K, 128 / Op::BITS);
-    static constexpr int LOADS = FRAGMENT_K / LOAD_K, BYTES = Source<Op>::bytes(LOAD_K);
+    static constexpr int PIECE_K = 8 * PIECE_BYTES / Op::BITS;
+    static constexpr int LOAD_K = Op::BITS == 6 ? 16 : Op::RUN_K < PIECE_K ? Op::RUN_K : PIECE_K;
+    static constexpr int LOADS = FRAGMENT_K / LOAD_K, BYTES = LOAD_K * Op::BITS / 8;
     const Work work;
     const Source<Op> source = work;
     const Place own = Op::reader(0, lane_index());

@@ -30,7 +30,13 @@ foreach name, wrapped : {
   endforeach
   test(
     'runtime-' + name,
-    executable('test-' + name, 'test_' + name + '.c', dependencies: rig_dep, link_args: link_args),
+    executable(
+      'test-' + name,
+      'test_' + name + '.c',
+      name == 'programs' ? selftest_cases : [],
+      dependencies: [rig_dep, jansson_dep],
+      link_args: link_args,
+    ),
     depends: [compile_helper, libwavetile, sim_library, wavetile_program],
     env: runtime_test_env,
     suite: 'runtime',

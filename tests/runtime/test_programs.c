@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "tests/runtime/rig.h"
+#include "tools/cli/selftest.h"
 
 static const char *run(const char *command) {
     test_result result = test_shell("cd '%s' && %s", test_scratch_path(""), command);
@@ -78,15 +79,13 @@ static void the_header_is_c99_and_cpp(void **state) {
                     header));
 }
 
-static void generate(const char *name, const char *arch) {
-    size_t length = 0;
-    const char *text = test_read_file(test_source_path("docs/examples/dense.wt"), &length);
+static void generate(const char *text, const char *name, const char *arch, const char *hint) {
     wt_diagnostic diagnostic;
     wt_spec spec;
     wt_plan plan;
     wt_request request = {.spec = &spec, .target = wt_target_find(arch, &diagnostic), .cus = 64};
-    if (!wt_spec_parse(text, length, name, &spec, &diagnostic) ||
-        !wt_hint_parse("m=256 n=256 k=256", &request.hint, &diagnostic) ||
+    if (!wt_spec_parse(text, strlen(text), name, &spec, &diagnostic) ||
+        !wt_hint_parse(hint, &request.hint, &diagnostic) ||
         !wt_plan_best(&request, &plan, &diagnostic))
         fail_msg("%s", diagnostic.message);
     char *source = wt_emit(&spec, &plan);
@@ -111,10 +110,11 @@ static void two_outputs_of_gen_share_a_program(void **state) {
         "}\n";
     const char *include = test_need("WAVETILE_TEST_HIP_INCLUDE"), *hip = real_hip();
     test_write_file(test_scratch_path("program.hip"), program, strlen(program));
+    const char *dense = test_read_file(test_source_path("docs/examples/dense.wt"), NULL);
     static const char *const targets[] = {"gfx942", "gfx950"};
     for (int i = 0; i < 2; i++) {
-        generate("linear_gelu", targets[i]);
-        generate("hgemm_nn", targets[i]);
+        generate(dense, "linear_gelu", targets[i], "m=256 n=256 k=256");
+        generate(dense, "hgemm_nn", targets[i], "m=256 n=256 k=256");
         // conda-forge's HIP brings a newer libstdc++ than the one that the linker sees.
         run(test_format("clang++-22 -std=c++17 -O3 -Wall -Werror -nogpuinc -nogpulib -no-hip-rt "
                         "--offload-arch=%s -isystem '%s' program.hip -o program "
@@ -126,6 +126,28 @@ static void two_outputs_of_gen_share_a_program(void **state) {
     }
 }
 
+// A program's pass for the host sees the templates too, and there no constant may call a function
+// of the device.
+static void every_kind_of_kernel_may_be_included(void **state) {
+    (void)state;
+    const char *include = test_need("WAVETILE_TEST_HIP_INCLUDE");
+    for (int target = WT_GFX942; target <= WT_GFX950; target++) {
+        const char *arch = wt_targets[target].name, *program = "#include <hip/hip_runtime.h>\n";
+        for (const selftest_case *it = selftest_cases; it->name; it++) {
+            generate(test_format("kernel %s; %s", it->name, it->spec), it->name, arch, it->full);
+            program = test_format("%s#include \"%s.hip\"\n", program, it->name);
+        }
+        generate("kernel realigned; in a f16[m,k]; in b f16[n,k]; out d f16[m,n] = dot(a, b)\n"
+                 "schedule arch=gfx950 realign=on",
+                 "realigned", arch, "k=4104");
+        program = test_format("%s#include \"realigned.hip\"\n", program);
+        test_write_file(test_scratch_path("all.hip"), program, strlen(program));
+        run(test_format("clang++-22 -std=c++17 -fsyntax-only -Wall -Werror -nogpuinc -nogpulib "
+                        "--offload-arch=%s -isystem '%s' all.hip",
+                        arch, include));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_manuals_example_runs),
@@ -133,6 +155,7 @@ int main(void) {
         cmocka_unit_test(the_real_hip_without_a_gpu_is_no_device),
         cmocka_unit_test(the_header_is_c99_and_cpp),
         cmocka_unit_test(two_outputs_of_gen_share_a_program),
+        cmocka_unit_test(every_kind_of_kernel_may_be_included),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
