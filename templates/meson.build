@@ -5,6 +5,8 @@ templates = files(
   'attention/parts.hip',
   'attention/rows.hip',
   'attention/sequence.hip',
+  'attention/stage_direct.hip',
+  'attention/stage_registers.hip',
   'attention/stream.hip',
   'attention/total.hip',
   'attention/work.hip',

@@ -35,6 +35,13 @@ static inline int wt_padded_d(const wt_plan *plan) {
     return wt_round_up(plan->attention.widths[WT_KEYS], wt_slice_k(&plan->tiling));
 }
 
+static inline int wt_attention_buffers(const wt_plan *plan) {
+    return plan->tiling.pipeline == WT_PING_PONG ? 2 : plan->tiling.stages;
+}
+
+// Whether k and v can go from memory straight to LDS.
+bool wt_attention_loads_directly(const wt_plan *plan);
+
 // How many fragments' reads are under way.
 int wt_read_ahead(const wt_plan *plan);
 

@@ -79,16 +79,24 @@ static void try_tiles(search *s) {
     }
 }
 
+static void try_pipeline(search *s, wt_pipeline pipeline) {
+    int stages = pin(s, WT_SET_STAGES);
+    s->plan.tiling.pipeline = pipeline;
+    s->plan.tiling.stages = stages ? stages : 1;
+    try_tiles(s);
+    s->plan.tiling.stages = 2;
+    if (!stages && pipeline == WT_INTERLEAVE && wt_attention_loads_directly(&s->plan))
+        try_tiles(s);
+}
+
 static void try_waves(search *s) {
     int pairs = 2 * s->plan.target->simds_per_cu, pinned = pin(s, WT_SET_WAVES);
     int pipeline = pin(s, WT_SET_PIPELINE);
     for (int waves = pinned ? pinned : pairs; waves >= wt_max(pinned, 1); waves /= 2) {
         s->plan.tiling.waves[WT_ROWS] = waves;
-        s->plan.tiling.pipeline = pipeline ? (wt_pipeline)pipeline : WT_INTERLEAVE;
-        try_tiles(s);
-        s->plan.tiling.pipeline = WT_PING_PONG;
-        if (!pipeline && waves == pairs)
-            try_tiles(s);
+        try_pipeline(s, pipeline ? (wt_pipeline)pipeline : WT_INTERLEAVE);
+        if (!pipeline && waves == pairs && pin(s, WT_SET_STAGES) <= 1)
+            try_pipeline(s, WT_PING_PONG);
     }
 }
 

@@ -2,6 +2,10 @@
 #include "gen/gemm/cost.h"
 #include "gen/attention/attention.h"
 
+// At the power limit every cycle takes this long, in cycles of the peak clock, and one of MFMA takes
+// one more, or more still for a 32x32 instruction.
+static const double POWER_IDLE = 0.8, POWER_WIDE = 1.3;
+
 static double larger(double x, double y) {
     return x > y ? x : y;
 }
@@ -23,7 +27,8 @@ static tile_cycles cycles_of(const wt_plan *plan) {
     double widths = wt_padded_d(plan) + plan->operands[WT_VALUES].lines, slots = OTHER_SLOTS;
     for (int i = 0; i < plan->operand_count; i++) {
         const wt_operand *operand = &plan->operands[i];
-        slots += operand->passes * operand->loads_per_pass * PIECE_SLOTS *
+        slots += operand->passes * operand->loads_per_pass *
+                 (plan->tiling.stages > 1 ? 1 : PIECE_SLOTS) *
                  (1 + plan->attention.paged + (operand->staging == WT_TRANSPOSED_WRITES) +
                   2 * (plan->attention.stored_bits[i] == 8));
     }
@@ -109,10 +114,11 @@ double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT
     double chip = smaller(1, (double)cus / plan->target->default_cus);
     double on_chip = heads * seen * key_bytes / chip *
                      larger(1 / model->memory_rate, row_tiles / model->l2_rate);
-    double at_limit = model->power_busy * heads * row_tiles * key_tiles * cycles_of(plan).matrix *
+    double at_limit = heads * row_tiles * key_tiles * cycles_of(plan).matrix *
                       plan->waves / (plan->target->simds_per_cu * cus) *
-                      (plan->tiling.instruction->m > 16 ? 1.14 : 1);
-    double cycles = larger(on_cus, on_chip) + 0.1 * smaller(on_cus, on_chip) + at_limit / 2;
+                      (plan->tiling.instruction->m > 16 ? POWER_WIDE : 1);
+    double cycles = larger(on_cus, on_chip) + 0.1 * smaller(on_cus, on_chip);
+    cycles = larger(cycles, at_limit + POWER_IDLE * cycles);
     double partial_bytes = parts > 1
                                ? workgroups * smaller(tile[WT_ROWS], queries * problem->group) *
                                      problem->widths[WT_VALUES] * 8

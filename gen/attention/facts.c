@@ -10,6 +10,7 @@ static wt_schedule schedule_of(const wt_plan *plan) {
                              [WT_SET_WAVES] = {plan->waves},
                              [WT_SET_MFMA] = {mfma->m, mfma->n, mfma->k},
                              [WT_SET_K_PACK] = {tiling->k_pack},
+                             [WT_SET_STAGES] = {tiling->stages},
                              [WT_SET_SPLIT_K] = {tiling->split_k},
                              [WT_SET_PIPELINE] = {(int)tiling->pipeline},
                              [WT_SET_STREAM_K] = {1 + tiling->stream_k},
@@ -25,6 +26,7 @@ static int facts_of(const wt_plan *plan, wt_fact facts[WT_MAX_FACTS]) {
     wt_say(fact++, "waves", "%d", plan->waves);
     wt_say(fact++, "mfma", "%dx%dx%d", mfma->m, mfma->n, mfma->k);
     wt_say_number(fact++, "k_pack", tiling->k_pack);
+    wt_say_number(fact++, "stages", tiling->stages);
     wt_say_number(fact++, "split_k", tiling->split_k);
     wt_say(fact++, "stream_k", "%s", tiling->stream_k ? "on" : "off");
     wt_say_number(fact++, "heads_in_a_tile", plan->attention.group);

@@ -44,7 +44,15 @@ static void shape_operands(wt_plan *plan) {
         wt_operand_cut(plan, operand, 0);
         plan->buffer_bytes += operand->lds_bytes;
     }
-    plan->lds_bytes = plan->buffer_bytes * (plan->tiling.pipeline == WT_PING_PONG ? 2 : 1);
+    plan->lds_bytes = plan->buffer_bytes * wt_attention_buffers(plan);
+}
+
+bool wt_attention_loads_directly(const wt_plan *plan) {
+    const wt_attention_problem *problem = &plan->attention;
+    bool can = plan->target->direct_to_lds && !problem->paged;
+    for (int i = 0; i < WT_COUNT_OF(problem->parameters); i++)
+        can &= problem->stored_bits[i] == ELEMENT_BITS && !problem->keys_last[i];
+    return can;
 }
 
 int wt_read_ahead(const wt_plan *plan) {
@@ -65,7 +73,7 @@ static int count_registers(const wt_plan *plan) {
                   wt_read_ahead(plan) * wt_fragment_k(plan) / 2;
     for (int i = 0; i < plan->operand_count; i++)
         working += plan->operands[i].passes * plan->operands[i].loads_per_pass *
-                   (plan->attention.stored_bits[i] / 4 + 1);
+                   (plan->tiling.stages > 1 ? 1 : plan->attention.stored_bits[i] / 4 + 1);
     // Scores are made in one file, and worked on in the other.
     return plan->target->split_registers ? wt_max(sums, working + scores) : sums + working;
 }
@@ -80,6 +88,11 @@ static bool check_choices(const wt_plan *plan, const wt_schedule *pinned,
     if (tiling->pipeline == WT_STREAMING)
         return wt_refuse(diagnostic, pinned->at[WT_SET_PIPELINE],
                          "attention has no streaming pipeline; use interleave or ping_pong");
+    if (tiling->stages > 1 && (tiling->stages > 2 || tiling->pipeline != WT_INTERLEAVE ||
+                               !wt_attention_loads_directly(plan)))
+        return wt_refuse(diagnostic, pinned->at[WT_SET_STAGES],
+                         "attention takes stages=1, or stages=2 on gfx950 with pipeline=interleave "
+                         "and a 16-bit k and v that have no pages and the head size last");
     if (!wt_is_power_of_two(plan->waves) || plan->waves > pairs ||
         (tiling->pipeline == WT_PING_PONG && plan->waves != pairs))
         return wt_refuse(

@@ -8,7 +8,6 @@ static void emit_numbers(wt_emitter *e) {
     const wt_plan *plan = e->plan;
     const wt_tiling *tiling = &plan->tiling;
     const wt_attention_problem *problem = &plan->attention;
-    bool ping_pong = tiling->pipeline == WT_PING_PONG;
     wt_emit_section(e, "the plan");
     WT_PRINT(e, "\n// A tile's rows are queries, each with the GROUP heads that share k and v.\n");
     WT_PRINT(e, "constexpr int TILE_ROWS = %d, TILE_KEYS = %d, GROUP = %d;\n",
@@ -18,7 +17,7 @@ static void emit_numbers(wt_emitter *e) {
     WT_PRINT(e, "constexpr int THREADS = %d, WAVE_SIZE = %d, ROW_FRAGMENTS = %d, VECTOR = %d;\n",
              plan->threads, plan->target->wave_size, wt_row_fragments(plan), plan->vector);
     WT_PRINT(e, "constexpr int LDS_BYTES = %d, BUFFERS = %d, BUFFER_BYTES = %d, READ_AHEAD = %d;\n",
-             plan->lds_bytes, ping_pong ? 2 : 1, plan->buffer_bytes, wt_read_ahead(plan));
+             plan->lds_bytes, wt_attention_buffers(plan), plan->buffer_bytes, wt_read_ahead(plan));
     WT_PRINT(e, "constexpr u32 GRID_WIDTH = %d", WT_GRID_WIDTH);
     if (wt_scans_lengths(plan))
         WT_PRINT(e, ", LEAST_PART_KEYS = %d;\nconstexpr bool BY_LENGTHS = %s;\n",
@@ -45,7 +44,7 @@ static void emit_format(wt_emitter *e) {
 
 void wt_emit_attention(wt_emitter *e) {
     const wt_plan *plan = e->plan;
-    bool shares = wt_plan_shares_k(plan);
+    bool shares = wt_plan_shares_k(plan), direct = plan->tiling.stages > 1;
     emit_numbers(e);
     wt_emit_struct(e);
     emit_format(e);
@@ -53,6 +52,9 @@ void wt_emit_attention(wt_emitter *e) {
     wt_emit_attention_epilogue(e);
     wt_include(e, "target", "wave");
     wt_include_staging(e);
+    if (direct) // for rows that it cannot load
+        wt_include(e, "tile", "write_as_is");
+    wt_include(e, "attention", direct ? "stage_direct" : "stage_registers");
     wt_include(e, "attention", wt_scans_lengths(plan) ? "find_by_lengths" : "find_evenly");
     wt_include(e, "attention", shares ? "parts" : "no_parts");
     wt_include(e, "kernel", "attention");

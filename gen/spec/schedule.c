@@ -42,7 +42,7 @@ static const struct {
                          .example = "interleave, ping_pong or streaming",
                          .words = {NULL, "interleave", "ping_pong", "streaming"}},
     [WT_SET_STREAM_K] = {.name = "stream_k", .example = "off or on", .words = {NULL, "off", "on"}},
-    [WT_SET_STAGES] = {.name = "stages", .numbers = 1, .example = "2", .only_with_dots = true},
+    [WT_SET_STAGES] = {.name = "stages", .numbers = 1, .example = "2"},
     [WT_SET_REALIGN] = {.name = "realign",
                         .example = "off or on",
                         .words = {NULL, "off", "on"},

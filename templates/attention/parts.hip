@@ -37,7 +37,7 @@ WT_INLINE void merge_parts(const Arguments &args) {
         const Query query = query_of(work, row);
         const bool in_use = row < rows_of(work, work.sequence.queries.used);
         const f32 log2_rate = score_rate(args, query) * LOG2_E;
-        Total total;
+        Total total = Total::none();
         Vector<f32, width> values = 0;
         WT_ROLLED
         for (int first = 0; first < work.parts; first += at_once) {

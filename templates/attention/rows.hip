@@ -13,15 +13,34 @@ WT_INLINE int lane_row(int fragment) {
     return (wave_index() * ROW_FRAGMENTS + fragment) * MFMA_LINES + lane_index() % MFMA_LINES;
 }
 
-// A lane's share of one row, as the tiles of keys go by.
+// The keys that all rows of the wave see.
+WT_INLINE Keys unmasked_keys(const Work &work, Keys part) {
+    constexpr int wave_rows = ROW_FRAGMENTS * MFMA_LINES;
+    const int first = wave_index() * wave_rows, last = rows_of(work, work.sequence.queries.used) - 1;
+    return {uniform(keys_of(work, smaller(first + wave_rows - 1, last)).first),
+            uniform(smaller(keys_of(work, smaller(first, last)).end, part.end))};
+}
+
+// A lane's share of one row, as the tiles of keys go by. It has no constructor, because LLVM unrolls
+// the loop over an array's too late to keep them in registers.
 struct Row {
-    const int own_k = lane_index() / MFMA_LINES * FRAGMENT_K;
+    int own_k;
     Query query;
     Keys keys; // that it sees
     f32 log2_rate;
     Total total;
+    f32 offset, sum_limit; // of the quick way to weigh a tile
     Fragment<Format> q[QUERY_SLICES], weights[KEY_SLICES];
-    Accumulator scores[K::FRAGMENTS], values[V::FRAGMENTS] = {};
+    Accumulator scores[K::FRAGMENTS], values[V::FRAGMENTS];
+
+    WT_INLINE void clear() {
+        own_k = lane_index() / MFMA_LINES * FRAGMENT_K;
+        total = Total::none();
+        offset = 0, sum_limit = -1;
+        WT_UNROLL
+        for (int i = 0; i < V::FRAGMENTS; i++)
+            values[i] = 0;
+    }
 
     // A row beyond those in use repeats the last.
     WT_INLINE void start(const Arguments &args, const Work &work, int fragment, Keys part) {
@@ -71,10 +90,7 @@ struct Row {
         }
     }
 
-    // Only a tile on the edge of some row's keys pays for it.
     WT_INLINE void mask(int first_key) {
-        if (!lanes_where((WINDOW && first_key < keys.first) || first_key + TILE_KEYS > keys.end))
-            return;
         const int first = keys.first - first_key - own_k, end = keys.end - first_key - own_k;
         WT_UNROLL
         for (int i = 0; i < LANE_SCORES; i++) {
@@ -93,8 +109,8 @@ struct Row {
             powers[i] = settled(exponent(score(i)));
         pin();
         WT_UNROLL
-        for (f32 &power : powers)
-            power = fast_exp2(power);
+        for (int i = 0; i < LANE_SCORES; i++)
+            powers[i] = fast_exp2(powers[i]);
         pin();
         f32 sum = powers[0];
         WT_UNROLL
@@ -117,24 +133,25 @@ struct Row {
 
     WT_INLINE void keep_values_whole() {
         WT_UNROLL
-        for (Accumulator &sums : values)
-            keep_whole(sums);
+        for (int i = 0; i < V::FRAGMENTS; i++)
+            keep_whole(values[i]);
     }
 
     // The top is left where it is for as long as the weights stay small, so most tiles look for no
     // maximum and rescale nothing. That form rounds too coarsely where the top is huge.
     WT_INLINE void weigh() {
         constexpr f32 heaviest = 1024, huge = 65536;
-        const f32 offset = -total.top * log2_rate;
         f32 powers[LANE_SCORES];
         f32 sum = exponentiate(powers, [&](f32 x) { return __builtin_fmaf(x, log2_rate, offset); });
-        if (lanes_where(sum > heaviest || total.top == LOWEST || __builtin_fabsf(offset) > huge)) {
+        if (lanes_where(!(sum <= sum_limit))) {
             f32 top = LOWEST;
             WT_UNROLL
             for (int i = 0; i < LANE_SCORES; i++)
                 top = __builtin_fmaxf(top, score(i));
             top = combine_lanes<Maximising<f32>, MFMA_LINES, WAVE_SIZE>(top);
             const f32 factor = total.raise_top(top, log2_rate);
+            offset = -total.top * log2_rate;
+            sum_limit = total.top == LOWEST || __builtin_fabsf(offset) > huge ? -1 : heaviest;
             WT_UNROLL
             for (int i = 0; i < V::FRAGMENTS; i++)
                 values[i] *= factor;

@@ -3,24 +3,27 @@
 #include "target/global.hip"
 #include "target/window.hip"
 
-// Brings the tiles of k or v into LDS, through registers. No key outside the workgroup's part is
-// ever read, so it may hold anything: in its place comes zero, or the last key inside.
+// Goes through the tiles of k or v. No key outside the workgroup's part is ever read, so it may hold
+// anything: in its place comes zero, or the last key inside.
 template <class Op>
 struct Stream {
     using Stored = typename Op::Stored;
     static constexpr int PIECE = PIECE_BYTES / sizeof(Element), BYTES = PIECE * sizeof(Stored);
     static constexpr int LANE_KEYS = (TILE_KEYS + WAVE_SIZE - 1) / WAVE_SIZE;
+    static constexpr bool IN_ROWS = !PAGED && !Op::KEYS_LAST;
     const Arguments &args;
     const Sequence sequence;
     const Stored *const start;
     const int thread = thread_index();
+    const Stored *tile;   // the next one's first key, if they lie in rows
     Keys keys;            // that are yet to be loaded
     i32 pages[LANE_KEYS]; // of this lane's keys in the next tile
     Words<BYTES> loaded[Op::PASSES][Op::LOADS_PER_PASS];
 
     WT_INLINE Stream(const Arguments &args, const Work &work, Keys keys)
         : args(args), sequence(work.sequence),
-          start(Op::start(args, sequence.batch, (i64)work.kv_head * GROUP)), keys(keys) {
+          start(Op::start(args, sequence.batch, (i64)work.kv_head * GROUP)), 
+          tile(start + Op::key_offset(args, 0, (i64)sequence.keys.first + keys.first)), keys(keys) {
         look_up_pages();
     }
 
@@ -44,15 +47,18 @@ struct Stream {
         }
     }
 
-    WT_INLINE void load_by_window(u32 stride) {
+    WT_INLINE u64 stride() const { return Op::key_offset(args, 0, 1) * sizeof(Stored); }
+    WT_INLINE bool fits_window() const { return IN_ROWS && stride() < OUTSIDE / (2 * TILE_KEYS); }
+
+    WT_INLINE Window window(bool is_open = true) const {
+        const u32 step = is_open ? stride() : 0, row = is_open ? Op::COLUMNS * sizeof(Stored) : 0;
         const int count = smaller(keys.end - keys.first, TILE_KEYS);
-        const Window window =
-            window_at(start + Op::key_offset(args, 0, (i64)sequence.keys.first + keys.first),
-                      uniform(count > 0 ? (count - 1) * stride + Op::COLUMNS * sizeof(Stored) : 0));
-        load_pieces(thread, [&](Cell cell) {
-            const u32 offset = cell.key * stride + cell.column * sizeof(Stored);
-            return load_bytes<BYTES>(window, cell.column < Op::COLUMNS ? offset : OUTSIDE, 0);
-        });
+        return window_at(tile, uniform(count > 0 ? count * step + (row - step) : 0));
+    }
+
+    WT_INLINE u32 window_offset(Cell cell) const {
+        const u32 offset = cell.key * (u32)stride() + cell.column * sizeof(Stored);
+        return cell.column < Op::COLUMNS ? offset : OUTSIDE;
     }
 
     // Each lane works out where its own keys are, and the others ask it.
@@ -86,14 +92,9 @@ struct Stream {
         });
     }
 
-    WT_INLINE void load() {
-        constexpr bool rows = !PAGED && !Op::KEYS_LAST;
-        const u64 stride = Op::key_offset(args, 0, 1) * sizeof(Stored);
-        if (rows && stride < OUTSIDE / (2 * TILE_KEYS))
-            load_by_window(stride);
-        else if (keys.first < keys.end)
-            load_by_address(rows ? thread_index() : thread);
+    WT_INLINE void advance() {
         keys.first += TILE_KEYS;
+        tile += Op::key_offset(args, 0, 1) * TILE_KEYS;
         look_up_pages();
     }
 
@@ -105,7 +106,7 @@ struct Stream {
                          Op::widen(words[1], 1)};
     }
 
-    WT_INLINE void refill(int buffer) {
+    WT_INLINE void write(int buffer) {
         WT_UNROLL
         for (int pass = 0; pass < Op::PASSES; pass++) {
             Piece pieces[Op::LOADS_PER_PASS];
@@ -114,6 +115,5 @@ struct Stream {
                 pieces[i] = widened(loaded[pass][i]);
             write_pass<Op>(typename Op::Write{}, buffer, pass * THREADS, thread, pieces);
         }
-        load();
     }
 };

@@ -11,7 +11,9 @@ WT_INLINE f32 score_rate(const Arguments &args, Query query) {
 
 // The sum of the weights of some keys, where a score of `top` weighs 1.
 struct Total {
-    f32 top = LOWEST, sum = 0;
+    f32 top, sum;
+
+    static WT_INLINE Total none() { return {LOWEST, 0}; }
 
     // Returns what that does to the weights so far.
     WT_INLINE f32 raise_top(f32 score, f32 log2_rate) {
