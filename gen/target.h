@@ -54,6 +54,7 @@ typedef struct {
     wt_fp8_family fp8;          // that it multiplies and converts
     bool microscaling;          // its matrix unit takes e2m1, and e8m0 scales
     int closed_cycles;          // at the start of an MFMA, in which no vector instruction issues
+    int transcendental_cycles;  // that an exponential keeps the vector unit
     double gigahertz;           // at its peak; the cost model counts these cycles
 } wt_target;
 

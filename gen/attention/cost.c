@@ -2,8 +2,8 @@
 #include "gen/gemm/cost.h"
 #include "gen/attention/attention.h"
 
-// At the power limit every cycle takes this long, in cycles of the peak clock, and one of MFMA takes
-// one more, or more still for a 32x32 instruction.
+// At the power limit every cycle takes this long, in cycles of the peak clock, and one of MFMA
+// takes one more, or more still for a 32x32 instruction.
 static const double POWER_IDLE = 0.8, POWER_WIDE = 1.3;
 
 static double larger(double x, double y) {
@@ -20,7 +20,7 @@ typedef struct {
 } tile_cycles;
 
 static tile_cycles cycles_of(const wt_plan *plan) {
-    enum { SLOT = 4, SCORE_SLOTS = 7, ADJUSTING_SLOTS = 10, PIECE_SLOTS = 5, OTHER_SLOTS = 48 };
+    enum { SLOT = 4, SCORE_SLOTS = 3, ADJUSTING_SLOTS = 10, PIECE_SLOTS = 5, OTHER_SLOTS = 48 };
     const wt_instruction *mfma = plan->tiling.instruction;
     double rows = (double)plan->tiling.tile[WT_ROWS] / plan->waves;
     double keys = plan->tiling.tile[WT_COLUMNS];
@@ -33,7 +33,8 @@ static tile_cycles cycles_of(const wt_plan *plan) {
                   2 * (plan->attention.stored_bits[i] == 8));
     }
     slots += rows * keys / plan->target->wave_size *
-             (SCORE_SLOTS + plan->attention.adjusted * ADJUSTING_SLOTS);
+             (SCORE_SLOTS + (double)plan->target->transcendental_cycles / SLOT +
+              plan->attention.adjusted * ADJUSTING_SLOTS);
     return (tile_cycles){
         .matrix =
             rows * keys * widths / (mfma->m * mfma->n * mfma->k) * mfma->cycles[plan->target->id],
@@ -45,7 +46,11 @@ static tile_cycles cycles_of(const wt_plan *plan) {
 
 // For a CU to take one tile of each of `together` workgroups.
 static double step_cycles(const wt_plan *plan, double together, double latency) {
-    enum { LATENCIES = 300, PHASE_CHANGE = 150 }; // of LDS and barriers, that nothing hides
+    enum {
+        LATENCIES = 300,
+        PHASE_CHANGE = 150,
+        BARRIERS = 60
+    }; // of LDS and barriers, that nothing hides
     tile_cycles wave = cycles_of(plan);
     const wt_instruction *mfma = plan->tiling.instruction;
     bool ping_pong = plan->tiling.pipeline == WT_PING_PONG;
@@ -55,7 +60,8 @@ static double step_cycles(const wt_plan *plan, double together, double latency) 
         smaller(1, plan->target->closed_cycles / (double)mfma->cycles[plan->target->id]);
     double shared = larger(wave.matrix, wave.vector + closed * wave.matrix);
     // Ping-pong's phases wait for the longer one. Waves that drift apart may both want one unit.
-    double busy = shared + (ping_pong ? PHASE_CHANGE : 0.03 * (wave.matrix + wave.vector));
+    double busy =
+        shared + (ping_pong ? PHASE_CHANGE : BARRIERS + 0.03 * (wave.matrix + wave.vector));
     double alone = ping_pong
                        ? 2 * busy
                        : larger(1, plan->waves / simds) * (wave.matrix + wave.vector) + LATENCIES;
@@ -64,7 +70,7 @@ static double step_cycles(const wt_plan *plan, double together, double latency) 
 
 static double round_cycles(const wt_plan *plan, double together, double key_tiles, double latency) {
     enum { ENDS_IN_LATENCIES = 4 };
-    return key_tiles * step_cycles(plan, together, latency) + ENDS_IN_LATENCIES * latency;
+    return (key_tiles + 1) * step_cycles(plan, together, latency) + ENDS_IN_LATENCIES * latency;
 }
 
 // It runs as many at once as fit, and then the rest, which go faster.
@@ -93,7 +99,7 @@ double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT
         problem->window   ? smaller(keys, (double)problem->window + smaller(queries, tile[WT_ROWS]))
         : problem->causal ? keys - smaller(keys, queries) * (row_tiles - 1) / (2 * row_tiles)
                           : keys;
-    double key_tiles = seen / tile[WT_COLUMNS] + 1, places = (double)cus * plan->occupancy;
+    double key_tiles = seen / tile[WT_COLUMNS] + 0.5, places = (double)cus * plan->occupancy;
     double parts =
         plan->tiling.stream_k
             ? larger(1, smaller(places / (heads * row_tiles), key_tiles / WT_LEAST_PART_TILES))
@@ -114,8 +120,8 @@ double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT
     double chip = smaller(1, (double)cus / plan->target->default_cus);
     double on_chip = heads * seen * key_bytes / chip *
                      larger(1 / model->memory_rate, row_tiles / model->l2_rate);
-    double at_limit = heads * row_tiles * key_tiles * cycles_of(plan).matrix *
-                      plan->waves / (plan->target->simds_per_cu * cus) *
+    double at_limit = heads * row_tiles * key_tiles * cycles_of(plan).matrix * plan->waves /
+                      (plan->target->simds_per_cu * cus) *
                       (plan->tiling.instruction->m > 16 ? POWER_WIDE : 1);
     double cycles = larger(on_cus, on_chip) + 0.1 * smaller(on_cus, on_chip);
     cycles = larger(cycles, at_limit + POWER_IDLE * cycles);
