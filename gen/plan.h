@@ -168,6 +168,7 @@ typedef struct {
     int occupancy;   // workgroups on a CU
     int band;        // tile rows that the order of tiles goes down before it steps across
     int finish_vector;
+    int stored_vector; // if not 0, sums pass through LDS, and a lane stores this many of a row
 
     wt_pace pace;
 } wt_plan;

@@ -39,6 +39,7 @@ templates = files(
   'epilogue/silu.hip',
   'epilogue/sqrt.hip',
   'epilogue/store.hip',
+  'epilogue/store_rows.hip',
   'epilogue/store_tile.hip',
   'epilogue/tallies.hip',
   'epilogue/tanh.hip',

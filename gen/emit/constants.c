@@ -21,9 +21,11 @@ static void emit_numbers(wt_emitter *e) {
     WT_PRINT(e, "constexpr u32 GRID_WIDTH = %d, DIES = %d, BAND = %d;\n", WT_GRID_WIDTH,
              plan->target->dies, plan->band);
     WT_PRINT(e, "constexpr bool BATCHED = %s;\n", WT_BOOL(plan->gemm.batched));
+    if (tiling->split_k == 1 && plan->stored_vector)
+        WT_PRINT(e, "constexpr int STORED_VECTOR = %d;\n", plan->stored_vector);
     if (tiling->split_k > 1)
         WT_PRINT(e, "constexpr int SPLIT_K = %d;\n", tiling->split_k);
-    if (wt_plan_shares_k(plan) && plan->gemm.tiled_reductions == 0)
+    if (wt_plan_shares_k(plan))
         WT_PRINT(e, "constexpr int FINISH_VECTOR = %d, SLOTS_AT_ONCE = %d;\n", plan->finish_vector,
                  tiling->stream_k ? SLOTS_AT_ONCE : wt_min(tiling->split_k, SLOTS_AT_ONCE));
 }

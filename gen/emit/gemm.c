@@ -33,8 +33,10 @@ static void include_main_loop(wt_emitter *e) {
 static void include_work(wt_emitter *e) {
     const wt_tiling *tiling = &e->plan->tiling;
     bool tallies = e->plan->gemm.tiled_reductions > 0;
-    if (!tallies && tiling->split_k == 1)
+    if (!tallies && tiling->split_k == 1 && !e->plan->stored_vector)
         wt_include(e, "epilogue", "no_tallies");
+    if (tiling->split_k == 1)
+        wt_include(e, "epilogue", e->plan->stored_vector ? "store_rows" : "store_tile");
     if (wt_plan_shares_k(e->plan))
         wt_include(e, "epilogue", tallies ? "finish_by_tile" : "finish_by_thread");
     wt_include(e, "kernel",
@@ -43,11 +45,19 @@ static void include_work(wt_emitter *e) {
                                      : "whole_tiles");
 }
 
+// Room for a second wave keeps products out of the matrix unit's own registers, from which a fold
+// would have to copy them.
+static int waves_per_simd(const wt_plan *plan) {
+    const wt_target *target = plan->target;
+    bool one_file =
+        plan->gemm.folds && !target->split_registers && plan->registers <= target->vector_registers;
+    return wt_max(wt_divide_up(plan->waves * plan->occupancy, target->simds_per_cu), 1 + one_file);
+}
+
 static void emit_entries(wt_emitter *e) {
     const wt_plan *plan = e->plan;
     wt_emit_section(e, "entry");
-    wt_emit_entry(e, "wtk", wt_divide_up(plan->waves * plan->occupancy, plan->target->simds_per_cu),
-                  "gemm");
+    wt_emit_entry(e, "wtk", waves_per_simd(plan), "gemm");
     if (wt_plan_shares_k(plan))
         wt_emit_entry(e, "wtf", 1, "finish_gemm");
     if (plan->gemm.reductions > plan->gemm.tiled_reductions)

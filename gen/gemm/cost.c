@@ -6,7 +6,8 @@ const wt_cost_model wt_cost_models[WT_TARGET_COUNT] = {
 #include "gen/gemm/cost_fitted.def"
 };
 
-static const double L1_BYTES = 32768, L1_BYTES_PER_CYCLE = 64;
+static const double L1_BYTES = 32768, L1_BYTES_PER_CYCLE = 64, SECTOR_BYTES = 64;
+enum { SMALL_GFX942_CUS = 80 };
 static const double BY_ELEMENT_SLOWDOWN = 30;
 
 // What a vector instruction takes, and the part of an MFMA's cycles in which one can issue.
@@ -59,7 +60,8 @@ static double converting_steps(const wt_plan *plan, wt_side side) {
            SCALE_LOAD_STEPS * scale_loads;
 }
 
-// The cycles of a SIMD that a wave takes to multiply a k tile. Folds mostly hide behind the MFMAs.
+// The cycles of a SIMD that a wave takes to multiply a k tile. Folds mostly hide behind the MFMAs,
+// but not where reads and refills take those gaps.
 static double multiplying_cycles(const wt_plan *plan) {
     const wt_gemm *gemm = &plan->gemm;
     const wt_tiling *tiling = &plan->tiling;
@@ -70,7 +72,8 @@ static double multiplying_cycles(const wt_plan *plan) {
     bool by_column = wt_scale_table_of(plan, WT_COLUMNS).lines < plan->vector;
     double fold = gemm->folds * (1.25 + by_column + gemm->shifted) * VECTOR_CYCLES *
                   wt_result_sums(tiling->instruction, plan->target);
-    return slices * (ones + rows * columns * larger(mfma, fold + mfma * (1 - OPEN_PART)));
+    double open = tiling->pipeline == WT_INTERLEAVE ? 0 : mfma * OPEN_PART;
+    return slices * (ones + rows * columns * (mfma + larger(0, fold - open)));
 }
 
 // Each product runs beside the other wave's move before it, and then beside this wave's next.
@@ -271,12 +274,22 @@ static double cached_bytes(const wt_plan *plan, wt_side side, const int64_t size
         wt_lowest_bit(stride_bytes(gemm, &gemm->sources[side], sizes) | WT_CACHE_LINE_BYTES);
     if (plan->tiling.realign && grain >= WT_PIECE_BYTES)
         grain = WT_CACHE_LINE_BYTES;
+    double across = plan->tiling.tile[side] * wt_types[format->stored].bits / 8.0;
     if (gemm->sources[side].along_k)
         bytes += WT_CACHE_LINE_BYTES - smaller(grain, bytes);
+    else
+        bytes *= 1 + (WT_CACHE_LINE_BYTES - wt_min(grain, wt_lowest_bit((int)across))) / across;
     if (format->scales_along_k)
         scales = (double)WT_CACHE_LINE_BYTES / format->group_lines *
                  (plan->tiling.pipeline == WT_STREAMING ? plan->waves : 1.0 / plan->chunk_tiles);
     return (bytes + scales) * (1 + wt_is_paired(gemm, side));
+}
+
+// A store costs whole sectors, which the runs of a wave's own vectors may not fill.
+static double sectors_over_bytes(const wt_plan *plan) {
+    int run = plan->vector * wt_type_bytes(plan->gemm.output) * plan->target->wave_size /
+              plan->tiling.instruction->m;
+    return plan->stored_vector ? 1 : larger(1, SECTOR_BYTES / run);
 }
 
 double wt_gemm_cost(const wt_plan *plan, const wt_cost_model *model,
@@ -319,8 +332,9 @@ double wt_gemm_cost(const wt_plan *plan, const wt_cost_model *model,
         slots = workers = tiles * tiling->split_k;
     }
     double partial = wt_dots(gemm) * wt_type_bytes(gemm->sum) * slots / larger(workers, 1);
+    double touched = gemm->output_bytes * sectors_over_bytes(plan) + gemm->input_bytes;
     double on_cus =
-        phase_cycles(&at, whole, k_tiles, stored) + phase_cycles(&at, workers, share, partial);
+        phase_cycles(&at, whole, k_tiles, touched) + phase_cycles(&at, workers, share, partial);
     if (slots > workers) // some workers start twice
         on_cus += plan->pace.start + at.latency + plan->pace.epilogue;
     double memory = batch * (operands + rows * columns * stored) / (at.chip * model->memory_rate);
@@ -334,6 +348,25 @@ double wt_gemm_cost(const wt_plan *plan, const wt_cost_model *model,
            wt_plan_shares_k(plan) + tiling->realign;
 }
 
+// The gfx942 with 80 CUs is no partition of the large one. It has half of its L2s and most of its
+// memory's rate, and a clock so low that power is no limit.
+static wt_cost_model of_small_gfx942(wt_cost_model model, double part_of_cus) {
+    static const double CLOCK = 0.61, L2S = 0.5, MEMORY = 0.83;
+    model.launch *= CLOCK;
+    model.finish *= CLOCK;
+    model.far_latency *= CLOCK;
+    model.memory_rate *= MEMORY / CLOCK / part_of_cus;
+    model.fabric_rate = model.memory_rate;
+    model.l2_rate *= L2S / part_of_cus;
+    model.store_rate *= L2S / part_of_cus;
+    model.power_busy = model.power_idle = 0;
+    return model;
+}
+
 double wt_gemm_fitted_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {
-    return wt_gemm_cost(plan, &wt_cost_models[plan->target->id], sizes, cus);
+    const wt_cost_model *model = &wt_cost_models[plan->target->id];
+    if (plan->target->id != WT_GFX942 || cus != SMALL_GFX942_CUS)
+        return wt_gemm_cost(plan, model, sizes, cus);
+    wt_cost_model small = of_small_gfx942(*model, (double)cus / plan->target->default_cus);
+    return wt_gemm_cost(plan, &small, sizes, cus);
 }

@@ -65,7 +65,8 @@ static int facts_of(const wt_plan *plan, wt_fact facts[WT_MAX_FACTS]) {
     fact += say_conversion(fact, "first_conversion", &plan->gemm, x->side);
     fact += say_conversion(fact, "second_conversion", &plan->gemm, y->side);
     fact += wt_say_conflicts(fact, plan);
-    wt_say_number(fact++, "store_bytes", plan->vector * wt_type_bytes(plan->gemm.output));
+    int stored = plan->stored_vector && tiling->split_k == 1 ? plan->stored_vector : plan->vector;
+    wt_say_number(fact++, "store_bytes", stored * wt_type_bytes(plan->gemm.output));
     return (int)(fact - facts);
 }
 

@@ -242,6 +242,25 @@ static int band_of(const wt_plan *plan) {
     return band;
 }
 
+// A large tile is stored through LDS, if that needs no more of it and few registers. Reductions
+// need each sum in the lane that made it.
+static int stored_vector_of(const wt_plan *plan) {
+    enum { SMALL_TILE = 64 * 64, MOST_INPUT_REGISTERS = 48 };
+    const wt_gemm *gemm = &plan->gemm;
+    const int *tile = plan->tiling.tile;
+    if (plan->target->vendor == WT_NVIDIA || plan->tiling.pipeline == WT_STREAMING ||
+        gemm->tiled_reductions > 0 || tile[WT_ROWS] * tile[WT_COLUMNS] <= SMALL_TILE)
+        return 0;
+    int vector = wt_max(WT_LEAST_VECTOR, WT_PIECE_BYTES / wt_type_bytes(gemm->output));
+    int rows = tile[WT_ROWS] / plan->operands[WT_ROWS].fragments;
+    int pass_rows = plan->threads * vector / tile[WT_COLUMNS];
+    int row_bytes = tile[WT_COLUMNS] * wt_type_bytes(gemm->sum) + WT_PIECE_BYTES;
+    if (pass_rows == 0 || wt_dots(gemm) * rows * row_bytes > plan->lds_bytes)
+        return 0;
+    int per_row = vector * gemm->input_bytes / WT_REGISTER_BYTES + 1;
+    return wt_divide_up(rows, pass_rows) * per_row <= MOST_INPUT_REGISTERS ? vector : 0;
+}
+
 wt_misfit wt_gemm_shape(wt_plan *plan) {
     const wt_target *target = plan->target;
     plan->operand_count = plan->gemm.operand_count;
@@ -261,5 +280,6 @@ wt_misfit wt_gemm_shape(wt_plan *plan) {
     plan->occupancy = wt_plan_occupancy(plan);
     plan->band = band_of(plan);
     shape_epilogue(plan);
+    plan->stored_vector = stored_vector_of(plan);
     return fits ? WT_FITS : WT_TOO_MANY_REGISTERS;
 }

@@ -12,11 +12,13 @@ WT_INLINE void add_partial_sums(const Arguments &args, const Tile &tile, int par
     for (u32 slot = first_slot; slot < first_slot + slots; slot++) {
         visit_vectors(tile, [&](int i, int vector, int row, int column) {
             WT_UNROLL
-            for (int dot = 0; dot < DOTS; dot++) {
-                const auto parts = load_vector<VECTOR>(slot_at(args, slot, dot, row, column));
+            for (int first = 0; first < DOTS * VECTOR; first += FINISH_VECTOR) {
+                const int dot = first / VECTOR, on = first % VECTOR;
+                const auto parts =
+                    load_vector<FINISH_VECTOR>(slot_at(args, slot, dot, row, column + on));
                 WT_UNROLL
-                for (int e = 0; e < VECTOR; e++) {
-                    const int sum = vector * VECTOR + e;
+                for (int e = 0; e < FINISH_VECTOR; e++) {
+                    const int sum = vector * VECTOR + on + e;
                     Accumulator &total = sums.of[row_fragment(dot, i)][column_fragment(dot, sum)];
                     const int at = sum % ACCUMULATOR_SUMS;
                     total[at] = Adding<Sum>::combine(total[at], parts[e]);

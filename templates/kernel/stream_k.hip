@@ -1,5 +1,4 @@
 #include "epilogue/partial_sums.hip"
-#include "epilogue/store_tile.hip"
 #include "tile/order_edges_last.hip"
 
 // As many tiles as fill whole rounds of workgroups are computed whole. The k tiles of the rest are

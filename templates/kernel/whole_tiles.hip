@@ -1,4 +1,3 @@
-#include "epilogue/store_tile.hip"
 #include "tile/order_banded.hip"
 
 // Each workgroup computes one tile.

@@ -43,7 +43,12 @@ struct Feed {
     // Loads past the end of the run give zeros, so the main loop needs no last iteration apart.
     WT_INLINE Window window() const {
         const i32 size = remaining > 0 ? WIDE_OPEN : 0;
-        return window_at(next, A::SCALED || B::SCALED ? uniform(size) : size);
+        if constexpr (!A::SCALED && !B::SCALED)
+            return window_at(next, size);
+        // After the branches that load scales, LLVM may take these to differ between lanes. Each
+        // load would then be a loop over them.
+        const u64 start = (u64)uniform((u64)next >> 32) << 32 | (u32)uniform((u64)next);
+        return window_at((const char *)start, uniform(size));
     }
 
     WT_INLINE void advance() {

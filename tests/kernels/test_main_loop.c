@@ -1,8 +1,14 @@
 // What the compilers make of the main loop, counted from the disassembly.
+#include <string.h>
+
 #include "tests/kernels/trial.h"
 #include "tools/codeobject/loop.h"
 
-static co_counts count_main_loop(void) {
+// Copies between the register files, and the loop over lanes around a load whose window is not
+// scalar.
+static const char *const wasteful[] = {"v_accvgpr", "v_cmp_eq_u64"};
+
+static co_counts count_main_loop(int *wasted) {
     trial_need_simulator();
     co_error error;
     co_object *object = co_read(the.kernel.binary.code, the.kernel.binary.code_bytes, &error);
@@ -13,6 +19,10 @@ static co_counts count_main_loop(void) {
     assert_true(
         co_find_main_loop(object, disassembly, co_find_kernel(object, "wtk_unnamed"), &loop));
     co_counts counts = co_count(object, disassembly, loop);
+    for (size_t i = co_instruction_index(disassembly, loop.first);
+         wasted && i < co_instruction_index(disassembly, loop.end); i++)
+        for (int kind = 0; kind < WT_COUNT_OF(wasteful); kind++)
+            *wasted += strstr(disassembly->instructions[i].mnemonic, wasteful[kind]) != NULL;
     co_disassembly_free(disassembly);
     co_free(object);
     return counts;
@@ -47,7 +57,7 @@ static void open_large(const char *arch, const char *type, int layout, const cha
 }
 
 static co_counts expect_clean_loop(void) {
-    co_counts counts = count_main_loop();
+    co_counts counts = count_main_loop(NULL);
     assert_int_equal(counts.scratch_accesses, 0);
     assert_true(counts.global_loads.total > 0);
     assert_int_equal(counts.global_loads.by_bytes[16], counts.global_loads.total);
@@ -94,11 +104,24 @@ static void every_layout_and_type_stays_on_the_fast_path(void **state) {
     }
 }
 
+static void scales_cost_no_copies_and_no_loops_over_lanes(void **state) {
+    (void)state;
+    trial_open(
+        "gfx942", 0,
+        "in a e4m3fnuz[m,k]; in sa f32[m,k/128]; in b e4m3fnuz[n,k]; in sb f32[n/128,k/128]\n"
+        "out d bf16[m,n] = dot(a*sa, b*sb); schedule tile=48x64x256 waves=1x4",
+        NULL);
+    int wasted = 0;
+    assert_true(count_main_loop(&wasted).mfmas > 0);
+    assert_int_equal(wasted, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bf16_is_lean_on_gfx942),
         cmocka_unit_test(bf16_is_lean_on_gfx950),
         cmocka_unit_test(every_layout_and_type_stays_on_the_fast_path),
+        cmocka_unit_test(scales_cost_no_copies_and_no_loops_over_lanes),
     };
     return cmocka_run_group_tests(tests, NULL, trial_close);
 }

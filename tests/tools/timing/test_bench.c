@@ -46,6 +46,18 @@ static void the_default_loop_keeps_the_matrix_cores_busy(void **state) {
     }
 }
 
+static void one_more_row_or_column_is_no_cliff(void **state) {
+    (void)state;
+    static const char *const ragged[] = {"m=4097", "n=4097", "n=4095", "k=4104"};
+    double whole = number_at(json_of(succeeds("wavetile bench " GEMM LARGE " --json")), "us");
+    for (size_t i = 0; i < sizeof ragged / sizeof *ragged; i++) {
+        const json_t *result =
+            json_of(succeeds("wavetile bench " GEMM LARGE " --size %s --json", ragged[i]));
+        print_message("%s: %.3f of the time\n", ragged[i], number_at(result, "us") / whole);
+        assert_true(number_at(result, "us") <= 1.15 * whole);
+    }
+}
+
 static void padding_is_not_useful_work(void **state) {
     (void)state;
     const char *command =
@@ -128,6 +140,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(predicts_a_spec),
         cmocka_unit_test(the_default_loop_keeps_the_matrix_cores_busy),
+        cmocka_unit_test(one_more_row_or_column_is_no_cliff),
         cmocka_unit_test(padding_is_not_useful_work),
         cmocka_unit_test(times_every_kernel_of_a_launch),
         cmocka_unit_test(an_empty_problem_takes_no_time),
