@@ -16,13 +16,14 @@ WT_INLINE int lane_row(int fragment) {
 // The keys that all rows of the wave see.
 WT_INLINE Keys unmasked_keys(const Work &work, Keys part) {
     constexpr int wave_rows = ROW_FRAGMENTS * MFMA_LINES;
-    const int first = wave_index() * wave_rows, last = rows_of(work, work.sequence.queries.used) - 1;
+    const int first = wave_index() * wave_rows,
+              last = rows_of(work, work.sequence.queries.used) - 1;
     return {uniform(keys_of(work, smaller(first + wave_rows - 1, last)).first),
             uniform(smaller(keys_of(work, smaller(first, last)).end, part.end))};
 }
 
-// A lane's share of one row, as the tiles of keys go by. It has no constructor, because LLVM unrolls
-// the loop over an array's too late to keep them in registers.
+// A lane's share of one row, as the tiles of keys go by. It has no constructor, because LLVM
+// unrolls the loop over an array's too late to keep them in registers.
 struct Row {
     int own_k;
     Query query;

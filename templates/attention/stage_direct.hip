@@ -15,7 +15,8 @@ struct Stager : Stream<Op> {
     // It has no branch, so that it fits between two MFMAs.
     WT_INLINE void load_directly(int pass, int buffer) {
         const Cell cell = Op::cell(Op::piece(pass * THREADS + this->thread));
-        load_pieces_to_lds(lds + buffer + Op::LDS_START + (pass * THREADS + first_piece) * PIECE_BYTES,
+        load_pieces_to_lds(lds + buffer + Op::LDS_START +
+                               (pass * THREADS + first_piece) * PIECE_BYTES,
                            this->window(is_direct), this->window_offset(cell));
     }
 

@@ -3,8 +3,8 @@
 #include "target/global.hip"
 #include "target/window.hip"
 
-// Goes through the tiles of k or v. No key outside the workgroup's part is ever read, so it may hold
-// anything: in its place comes zero, or the last key inside.
+// Goes through the tiles of k or v. No key outside the workgroup's part is ever read, so it may
+// hold anything: in its place comes zero, or the last key inside.
 template <class Op>
 struct Stream {
     using Stored = typename Op::Stored;
@@ -22,7 +22,7 @@ struct Stream {
 
     WT_INLINE Stream(const Arguments &args, const Work &work, Keys keys)
         : args(args), sequence(work.sequence),
-          start(Op::start(args, sequence.batch, (i64)work.kv_head * GROUP)), 
+          start(Op::start(args, sequence.batch, (i64)work.kv_head * GROUP)),
           tile(start + Op::key_offset(args, 0, (i64)sequence.keys.first + keys.first)), keys(keys) {
         look_up_pages();
     }

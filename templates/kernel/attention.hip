@@ -44,8 +44,8 @@ struct Multiplier {
             v.load_directly(pass - K::PASSES, next_buffer(buffer));
     }
 
-    // Frees the buffer with a barrier, less the last MFMAs. Those cover the other wave's first reads, and
-    // must not then wait behind all its MFMAs.
+    // Frees the buffer with a barrier, less the last MFMAs. Those cover the other wave's first
+    // reads, and must not then wait behind all its MFMAs.
     template <bool WITH_VALUES>
     WT_INLINE void run(Row (&rows)[ROW_FRAGMENTS], int buffer) const {
         constexpr int reads = KEY_READS + (WITH_VALUES ? V::FRAGMENTS * KEY_SLICES : 0);
