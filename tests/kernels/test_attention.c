@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tests/kernels/trial.h"
+#include "tools/codeobject/codeobject.h"
 
 #define SIZES(...) ((const int64_t[WT_INDEX_COUNT]){__VA_ARGS__})
 #define LIST(...) (const double[]){__VA_ARGS__}, sizeof(double[]){__VA_ARGS__} / sizeof(double)
@@ -252,6 +253,44 @@ static void the_widest_heads_fit_the_lds(void **state) {
     assert_contains(the.error.message, "65536");
 }
 
+// LLVM silently moves an array that it cannot keep in registers to scratch memory or to LDS.
+static void expect_only_registers_and_planned_lds(const char *name) {
+    co_error error;
+    co_object *object = co_read(the.kernel.binary.code, the.kernel.binary.code_bytes, &error);
+    assert_non_null(object);
+    const co_kernel *kernel = co_find_kernel(object, test_format("wtk_%s", name));
+    assert_int_equal(kernel->scratch_bytes, 0);
+    assert_int_equal(kernel->lds_bytes, the.kernel.plan.lds_bytes);
+    co_free(object);
+}
+
+static void prefill_keeps_its_rows_in_registers(void **state) {
+    (void)state;
+    trial_need_simulator();
+    for (int target = WT_GFX942; target <= WT_GFX950; target++) {
+        open_example(wt_targets[target].name, "gqa_causal", "h=32 sq=8192 sk=8192");
+        expect_only_registers_and_planned_lds("gqa_causal");
+    }
+}
+
+// On gfx950 the last key stands in for those past it, where the other ways load zeros.
+static void direct_loads_read_no_key_past_the_length(void **state) {
+    (void)state;
+    trial_need_simulator();
+    for (int way = 0; way < WT_COUNT_OF(ways); way++) {
+        trial_open("gfx950", 3,
+                   test_format("in q f16[batch,sq,d]; in k f16[batch,sk,d]; in v f16[batch,sk,d]\n"
+                               "in len i32[batch]; size d=%d; schedule stages=2 tile=32x32 %s\n"
+                               "out o f16[batch,sq,d] = attention(q, k, v, k_len=len)",
+                               40 + 24 * way, ways[way]),
+                   NULL);
+        trial_start(SIZES([WT_BATCH] = 5, [WT_SQ] = 37, [WT_SK] = 300));
+        fill_whole(way);
+        set_all("len", LIST(0, 1, 32, 33, 299));
+        poison_and_check();
+    }
+}
+
 // No buffer descriptor spans a tile of these.
 static void keys_may_lie_far_apart(void **state) {
     (void)state;
@@ -368,6 +407,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(causal_masks_are_aligned_as_asked),
         cmocka_unit_test(odd_head_sizes_are_right_or_refused),
         cmocka_unit_test(the_widest_heads_fit_the_lds),
+        cmocka_unit_test(prefill_keeps_its_rows_in_registers),
+        cmocka_unit_test(direct_loads_read_no_key_past_the_length),
         cmocka_unit_test(keys_may_lie_far_apart),
         cmocka_unit_test(numbers_out_of_range_are_clamped),
         cmocka_unit_test(a_graph_replays_with_new_lengths),

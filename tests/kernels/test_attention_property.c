@@ -178,6 +178,8 @@ static void open_scheduled(const wt_target *target, const char *statements) {
             ONE_WORD("split_k=1", "split_k=1", "split_k=2", "split_k=5", "stream_k=on"));
         if (below(2))
             text = test_format("%s waves=%d", text, 1 << below(4));
+        if (tries < 8 && target->id == WT_GFX950) // most kernels cannot load straight to LDS
+            text = test_format("%s stages=2", text);
         if (is_planned(target, text)) {
             trial_open(target->name, 1 + below(5), text, NULL);
             return;
