@@ -1,5 +1,6 @@
 #include "tools/cli/tuned.h"
 
+#include "runtime/build.h"
 #include "runtime/context.h"
 #include "runtime/tuning.h"
 #include "tools/cli/files.h"
@@ -42,6 +43,30 @@ int cli_find_tuned_plan(const cli_arguments *arguments, const wt_request *reques
     return status;
 }
 
+// With compiling off, the fastest cached variant serves for a missing one, as after wt_prepare.
+// `error` comes in saying what is missing.
+static wt_status load_substitute(harness_kernel *kernel, const wt_request *request,
+                                 wt_error *error) {
+    wt_context *context = kernel->device->context;
+    wt_plan_list wanted = {0}, cached;
+    wanted.plans[wanted.count++] = kernel->plan;
+    wt_find_substitutes(context, kernel->spec, NULL, &wanted, &cached);
+    if (cached.count == 0)
+        return WT_NOT_CACHED;
+    int64_t sizes[WT_INDEX_COUNT];
+    for (int index = 0; index < WT_INDEX_COUNT; index++) {
+        wt_range size = request->hint.size[index];
+        sizes[index] = size.given && size.high > 0 ? size.high : 1;
+    }
+    const wt_plan *best = cached.plans;
+    for (const wt_plan *plan = best + 1; plan < cached.plans + cached.count; plan++)
+        if (wt_plan_cost(plan, sizes, request->cus) < wt_plan_cost(best, sizes, request->cus))
+            best = plan;
+    wt_log(context, WT_LOG_WARNING,
+           "%s. Until then another cached variant serves, and may be slower", error->message);
+    return harness_kernel_load(kernel, best, NULL, error);
+}
+
 int cli_prepare(const cli_arguments *arguments, harness_kernel *kernel, const wt_hint *hint,
                 const char *source) {
     if (source && cli_value(arguments, "tuning"))
@@ -56,5 +81,7 @@ int cli_prepare(const cli_arguments *arguments, harness_kernel *kernel, const wt
     wt_error error;
     wt_status outcome = found ? harness_kernel_load(kernel, &plan, NULL, &error)
                               : harness_kernel_prepare(kernel, hint, source, &error);
+    if (outcome == WT_NOT_CACHED && !source)
+        outcome = load_substitute(kernel, &request, &error);
     return outcome ? cli_fail(&error) : CLI_OK;
 }

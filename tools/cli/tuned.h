@@ -9,7 +9,8 @@
 int cli_find_tuned_plan(const cli_arguments *arguments, const wt_request *request, wt_plan *plan,
                         bool *found);
 
-// As harness_kernel_prepare, but it prefers a tuned plan.
+// As harness_kernel_prepare, but it prefers a tuned plan, and with compiling off makes do with a
+// cached one.
 int cli_prepare(const cli_arguments *arguments, harness_kernel *kernel, const wt_hint *hint,
                 const char *source);
 

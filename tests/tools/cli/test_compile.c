@@ -103,6 +103,14 @@ static void a_warmed_cache_runs_with_no_compiler(void **state) {
         "1 kernel is cached");
     fails("compiling is turned off", SERVE WARM "--arch gfx950");
 
+#define UNWARMED " one.wt --arch gfx942 --size m=200,n=200,k=300 --cus 1"
+    assert_contains(succeeds(SERVE "wavetile run --device sim" UNWARMED).err,
+                    "another cached variant serves");
+    assert_contains(succeeds(SERVE "wavetile bench --device sim" UNWARMED).err,
+                    "another cached variant serves");
+    fails("compiling is turned off", SERVE "wavetile compile -o no.co" UNWARMED);
+    fails("compiling is turned off", SERVE "wavetile run --device sim" UNWARMED " --arch gfx908");
+
     fails("raise WAVETILE_CACHE_LIMIT",
           "WAVETILE_CACHE_DIR=tiny WAVETILE_CACHE_LIMIT=1K wavetile cache warm one.wt --arch "
           "gfx942 --size m=8,n=8,k=8");
