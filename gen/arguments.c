@@ -104,8 +104,7 @@ static void add_scalar(wt_signature *signature, const wt_parameter *from) {
                                           : WT_SCALAR_I32;
 }
 
-// The least number that every group along h divides, or INT64_MAX if that overflows.
-static int64_t multiple_of_heads(const wt_spec *spec) {
+int64_t wt_multiple_of_heads(const wt_spec *spec) {
     int64_t multiple = 1;
     for (const wt_parameter *tensor = spec->parameters;
          tensor < spec->parameters + spec->parameter_count; tensor++)
@@ -132,7 +131,7 @@ void wt_signature_make(const wt_spec *spec, wt_signature *signature) {
         snprintf(size->name, sizeof size->name, "%s", wt_index_names[index]);
         size->low = fixed.given ? fixed.low : 0;
         size->high = fixed.given ? fixed.high : INT64_MAX;
-        size->multiple = index == WT_H ? multiple_of_heads(spec) : 1;
+        size->multiple = index == WT_H ? wt_multiple_of_heads(spec) : 1;
     }
     for (int i = 0; i < spec->parameter_count; i++) {
         if (spec->parameters[i].role == WT_SCALAR)

@@ -1,7 +1,6 @@
 // From a command's arguments to sizes, a plan and a binary.
 #include <inttypes.h>
 
-#include "gen/arithmetic.h"
 #include "tools/cli/report.h"
 #include "tools/cli/tuned.h"
 
@@ -56,6 +55,15 @@ int cli_exact_sizes(const cli_arguments *arguments, int64_t sizes[WT_INDEX_COUNT
     return CLI_OK;
 }
 
+// The most heads in the range that every group along h divides, or else its top.
+static int64_t typical_heads(const wt_spec *spec, wt_range range) {
+    int64_t multiple = wt_multiple_of_heads(spec);
+    if (!range.given)
+        return ((TYPICAL_HEADS - 1) / multiple + 1) * multiple;
+    int64_t heads = range.high - range.high % multiple;
+    return heads > 0 && heads >= range.low ? heads : range.high;
+}
+
 void cli_typical_sizes(const cli_arguments *arguments, int64_t sizes[WT_INDEX_COUNT]) {
     const wt_spec *spec = &arguments->spec;
     bool has_pages = true;
@@ -64,8 +72,8 @@ void cli_typical_sizes(const cli_arguments *arguments, int64_t sizes[WT_INDEX_CO
         for (int i = 0; i < spec->hint_count && !size.given; i++)
             size = spec->hints[i].size[index];
         sizes[index] = size.given ? size.high : index == WT_BATCH ? 1 : TYPICAL_SIZE;
-        if (!size.given && index == WT_H)
-            sizes[index] = wt_round_up(TYPICAL_HEADS, spec->attention.group);
+        if (index == WT_H)
+            sizes[index] = typical_heads(spec, size);
         has_pages &= size.given || index != WT_PAGE;
     }
     if (!has_pages)

@@ -172,6 +172,16 @@ static void explain_agrees_with_llvm_and_bench(void **state) {
     assert_true(us > 0 && us == json_number_value(value_at(result, "us")));
 }
 
+static void explain_takes_heads_that_every_group_divides(void **state) {
+    (void)state;
+    const char *explain = "wavetile explain --arch gfx942 --json --size sq=1,sk=16 -e '"
+                          "in q f16[h,sq,d]; in k f16[h/4,sk,d]; in b f32[h/3,sk]; size d=16; "
+                          "out o f16[h,sq,d] = attention(q, k, k, bias=b)'";
+    assert_int_equal(integer_at(json_of(succeeds("%s", explain)), "sizes.h"), 36);
+    assert_int_equal(integer_at(json_of(succeeds("%s --size h=1..32", explain)), "sizes.h"), 24);
+    is_refused("multiple of 12", "%s --size h=13..23", explain);
+}
+
 static void explain_shows_what_it_can_without_its_tools(void **state) {
     (void)state;
     const char *command = "WAVETILE_CACHE_DIR=empty wavetile explain " GEMM " --arch gfx942";
@@ -216,6 +226,7 @@ int main(void) {
         cmocka_unit_test(the_cache_folder_follows_the_environment),
         cmocka_unit_test(a_compiler_that_crashes_is_an_error),
         cmocka_unit_test(explain_agrees_with_llvm_and_bench),
+        cmocka_unit_test(explain_takes_heads_that_every_group_divides),
         cmocka_unit_test(explain_shows_what_it_can_without_its_tools),
         cmocka_unit_test(doctor_finds_the_tools_and_the_devices),
         cmocka_unit_test(doctor_says_what_to_install),
