@@ -241,8 +241,9 @@ wt_schedule wt_spec_schedule(const wt_spec *spec, int target);
 bool wt_schedule_parse(const char *text, wt_schedule *schedule, wt_diagnostic *diagnostic);
 
 // Refuses a setting that the kernel's family lacks, or writes with another count of numbers. The
-// spec's own schedules have passed this.
-bool wt_schedule_suits(const wt_schedule *schedule, const wt_spec *spec, wt_diagnostic *diagnostic);
+// spec's own schedules have passed this. Attention's waves divide only the queries, so 4x1
+// becomes 4.
+bool wt_schedule_suits(wt_schedule *schedule, const wt_spec *spec, wt_diagnostic *diagnostic);
 
 // Prints "schedule" and the settings that are given, with no newline. `arch=` comes first, unless
 // `targets` is every target or none.

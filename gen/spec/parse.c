@@ -91,7 +91,7 @@ static bool finish_kernel(wt_parser *parser) {
         !wt_list_dots(parser))
         return false;
     for (int i = 0; i < spec->schedule_count; i++)
-        if (!wt_schedule_suits(&spec->schedules[i], spec, parser->diagnostic))
+        if (!wt_schedule_suits(&parser->schedules[i], spec, parser->diagnostic))
             return false;
     wt_find_readers(spec);
     return wt_check_shapes(parser) && wt_find_uses(spec, parser->diagnostic);

@@ -152,9 +152,10 @@ bool wt_schedule_parse(const char *text, wt_schedule *schedule, wt_diagnostic *d
                           diagnostic);
 }
 
-bool wt_schedule_suits(const wt_schedule *schedule, const wt_spec *spec,
-                       wt_diagnostic *diagnostic) {
+bool wt_schedule_suits(wt_schedule *schedule, const wt_spec *spec, wt_diagnostic *diagnostic) {
     bool attention = wt_spec_is_attention(spec);
+    if (attention && schedule->value[WT_SET_WAVES][1] == 1)
+        schedule->value[WT_SET_WAVES][1] = 0;
     for (int key = 0; key < WT_SETTING_COUNT; key++) {
         const int *values = schedule->value[key];
         int count = !!values[0] + !!values[1] + !!values[2];

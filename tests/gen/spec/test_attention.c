@@ -210,6 +210,9 @@ static void schedules(void **state) {
     fclose(out);
     assert_string_equal(printed, line);
     wt_spec_free(&spec);
+    spec = parse(PLAIN "schedule waves=4x1", NULL);
+    assert_memory_equal(spec.schedules->value[WT_SET_WAVES], ((int[]){4, 0, 0}), 3 * sizeof(int));
+    wt_spec_free(&spec);
     refused(PLAIN "schedule ^tile=128x64x32", "tile=128x64 (queries, keys)");
     refused(PLAIN "schedule ^waves=2x2", "waves=4");
     refused(PLAIN "schedule ^wave_order=m", "attention has no setting wave_order");
