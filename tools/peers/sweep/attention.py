@@ -112,6 +112,19 @@ def record(path: Path, arch: str, shape: Attention, result: Result) -> None:
     print(",".join(rows[key]), flush=True)
 
 
+def vetted(wavetile: str, result: Result) -> Result:
+    """A race that leaves the results right does not cost a peer its best time, but is noted."""
+    with tempfile.TemporaryDirectory() as scratch:
+        is_right, more = verdict(wavetile, result.checked, Path(scratch, "checked"))
+        if not is_right and "LDS race" in more:
+            racing = dataclasses.replace(result.checked(), known_race=more)
+            is_right, more = verdict(wavetile, lambda: racing, Path(scratch, "racing"))
+            result = result._replace(config=f"{result.config};has_race=1")
+    if not is_right:
+        raise PeerError(f"{result.peer} {result.config} fails its check:\n{more}")
+    return result
+
+
 def sweep(options: argparse.Namespace) -> None:
     for arch in options.arch or ARCHS:
         leaders: list[dict[str, int | str]] = []
@@ -121,11 +134,7 @@ def sweep(options: argparse.Namespace) -> None:
             if options.triton:
                 results.append(triton_result(options.wavetile, arch, shape, leaders))
             for result in results:
-                with tempfile.TemporaryDirectory() as scratch:
-                    is_right, more = verdict(options.wavetile, result.checked, Path(scratch))
-                if not is_right:
-                    raise PeerError(f"{result.peer} {result.config} fails its check:\n{more}")
-                record(options.winners, arch, shape, result)
+                record(options.winners, arch, shape, vetted(options.wavetile, result))
 
 
 def main() -> None:
