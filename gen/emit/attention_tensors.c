@@ -145,7 +145,7 @@ static void emit_product(wt_emitter *e, const char *heading, const char *first, 
         wt_emit_inputs(e, &scope);
     wt_emit_operations(e, &scope);
     WT_PRINT(e, "    return %s", first);
-    for (int i = 0, printed = first[0]; i < count; i++) {
+    for (int i = 0, printed = first[0] != '\0'; i < count; i++) {
         if (nodes[i] < 0)
             continue;
         WT_PRINT(e, "%s", printed++ ? " * " : "");

@@ -29,16 +29,16 @@ void wt_emit_loads(wt_emitter *e, const wt_scope *scope, wt_holder holder);
 
 // A statement for each operation, and then the expression for a node, converted to a type.
 void wt_emit_operations(wt_emitter *e, const wt_scope *scope);
-void wt_emit_value(wt_emitter *e, const wt_scope *scope, int node, wt_type as);
+void wt_emit_value(wt_emitter *e, const wt_scope *scope, int number, wt_type as);
 
 // Declares `inputs`, and loads it.
 void wt_emit_inputs(wt_emitter *e, const wt_scope *scope);
 
 // Outputs are made in a variable called `results`, whose fields are vectors of N. These bring in
 // what one needs, declare its field, set its element e, and store it.
-void wt_include_output(wt_emitter *e, const wt_scope *scope, int output);
-void wt_emit_result_field(wt_emitter *e, const wt_scope *scope, int output);
-void wt_emit_result(wt_emitter *e, const wt_scope *scope, int output);
-void wt_emit_store(wt_emitter *e, const wt_scope *scope, int output);
+void wt_include_output(wt_emitter *e, const wt_scope *scope, int number);
+void wt_emit_result_field(wt_emitter *e, const wt_scope *scope, int number);
+void wt_emit_result(wt_emitter *e, const wt_scope *scope, int number);
+void wt_emit_store(wt_emitter *e, const wt_scope *scope, int number);
 
 #endif

@@ -59,7 +59,7 @@ bool wt_gemm_refuse(const wt_plan *plan, wt_misfit misfit, const wt_schedule *pi
 bool wt_gemm_candidates(const wt_spec *spec, const wt_target *target, const wt_schedule *pinned,
                         wt_visitor visit, void *context, wt_diagnostic *diagnostic);
 double wt_gemm_fitted_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus);
-void wt_gemm_launches(wt_launches *launches);
+void wt_gemm_launches(wt_launches *b);
 
 static inline const wt_dot_operand *wt_dot_operand_of(const wt_spec *spec, const wt_gemm *gemm,
                                                       const wt_source *source) {

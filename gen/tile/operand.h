@@ -35,7 +35,7 @@ static inline int wt_fragment_k(const wt_plan *plan) {
 // The lines of a run in which each lane's sums are `vector` neighbours.
 static inline int wt_run_lines(const wt_plan *plan, int vector) {
     int edge = plan->tiling.instruction->m;
-    return wt_max(edge, vector * plan->target->wave_size / edge);
+    return edge * wt_max(1, vector * plan->target->wave_size / (edge * edge));
 }
 
 // The contiguous bytes of an operand in LDS: a line, or one k of a panel.

@@ -45,7 +45,7 @@ void trial_prepare(const char *hint);
 int trial_close(void **state);
 
 // Each starts a dense problem. A size that the spec fixes may be left 0.
-void trial_start(const int64_t sizes[WT_INDEX_COUNT]);
+void trial_start(const int64_t given[WT_INDEX_COUNT]);
 void trial_sizes(int64_t batch, int64_t m, int64_t n, int64_t k);
 harness_placement *trial_placement(const char *name);
 void trial_set_scalar(const char *name, double value);

@@ -55,9 +55,9 @@ static const wt_record record = {
     .launch_count = 3,
     .launches =
         {
-            {"first", 256, 0, {GROUPS, ONE, ONE}},
-            {"never", 64, 0, {ONE, ZERO, ONE}},
-            {"last", 64, 0, {TILES, FOUR, ONE}},
+            {"first", 256, 0, {GROUPS, ONE, ONE}, 0},
+            {"never", 64, 0, {ONE, ZERO, ONE}, 0},
+            {"last", 64, 0, {TILES, FOUR, ONE}, 0},
         },
     .argument_count = 6,
     .argument_bytes = 40,

@@ -150,7 +150,7 @@ static void prepare_two_steps(rig *self) {
         .workspace_alignment = 4,
         .limit = INT64_MAX,
         .launch_count = 2,
-        .launches = {{"fill", 1, 0, {ROWS, ONE, ONE}}, {"copy", 1, 0, {ROWS, ONE, ONE}}},
+        .launches = {{"fill", 1, 0, {ROWS, ONE, ONE}, 0}, {"copy", 1, 0, {ROWS, ONE, ONE}, 0}},
         .argument_count = 2,
         .argument_bytes = 16,
         .arguments = {{WT_ARGUMENT_WORKSPACE, 0, 0}, {WT_ARGUMENT_POINTER, 3, 8}},

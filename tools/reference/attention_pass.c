@@ -106,7 +106,7 @@ static void deliver_query(const job *shared, worker *self, const block *part, in
     const wt_spec *spec = pass->problem->spec;
     const ref_query *query = &self->queries.list[i];
     wt_index columns = spec->attention.value_index;
-    int64_t heads = ref_span_length(part->heads);
+    int64_t heads = part->heads.end - part->heads.first;
     int64_t position[WT_INDEX_COUNT] = {
         [WT_BATCH] = part->sequence, [WT_H] = query->h, [WT_SQ] = query->sq};
     int64_t in_sample[WT_INDEX_COUNT] = {[WT_BATCH] = part->batch_in_sample,

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct ref_softmax ref_softmax;
 ref_softmax *ref_softmax_create(const ref_problem *problem, const wt_target *target);
 
-void ref_softmax_run(ref_softmax *softmax, ref_queries *queries);
+void ref_softmax_run(ref_softmax *self, ref_queries *queries);
 
 // What multiplies q.k, and what multiplies the result, at the position's batch and head.
 typedef struct {
