@@ -3,7 +3,7 @@ test(
   import('python').find_installation('python3'),
   args: files('test_docs.py'),
   depends: [wavetile_program, compile_helper, libwavetile, sim_library],
-  env: test_env,
+  env: runtime_test_env,
   suite: 'docs',
   timeout: 900,
 )

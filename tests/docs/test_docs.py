@@ -69,7 +69,9 @@ class InFolder(unittest.TestCase):
 
     def shell(self, text):
         status = re.search(r"# exits with (\d)", text)
-        return self.execute("sh", "-ec", text, status=int(status[1]) if status else 0)
+        # A program that links a sanitized library needs the same sanitizers.
+        compiler = 'cc() { command $WAVETILE_TEST_CC "$@"; }\n'
+        return self.execute("sh", "-ec", compiler + text, status=int(status[1]) if status else 0)
 
 
 class Examples(InFolder):
