@@ -121,6 +121,8 @@ static int load_kernel(run_state *run) {
     int status = cli_prepare(run->arguments, &run->kernel, &hint, run->source.text);
     if (status)
         return status;
+    if (run->device.sim)
+        run->device.sim->set_overcommit(true); // check_memory has counted the bytes in use
     wt_error error;
     if (harness_reserve(&run->problem, &error))
         return cli_fail(&error);

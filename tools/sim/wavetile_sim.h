@@ -102,6 +102,9 @@ typedef struct {
     // Reports what the waves of one CU do in the first round of predict_launch's prediction. A
     // long loop runs only its first 18 iterations, as it does there.
     bool (*trace_launch)(const wtsim_launch *launch, wtsim_span_callback callback, void *user);
+
+    // Lets allocations together span more than a device's memory, as those of wide strides may.
+    void (*set_overcommit)(bool allowed);
 } wtsim_api;
 
 typedef const wtsim_api *(*wtsim_get_api_function)(void);

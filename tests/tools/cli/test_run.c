@@ -69,6 +69,7 @@ static void tensors_may_lie_anywhere(void **state) {
         GEMM SMALL " --stride a=95,b=6288 --stride d=49 --offset a=1,b=6144,d=3",
         GEMM SMALL " --stride a=0,b=1",
         GEMM SMALL " --stride d=1073741832 --stride a=536870920 --offset b=4294967297",
+        GEMM SMALL " --stride a=4294967304,d=4294967297", // more than the device's memory
         HGEMM SMALL " --set alpha=-2,beta=0.5 --in-place d=c --stride c=40",
         HGEMM SMALL " --set beta=0", // c holds NaN
         GEMM " --size m=0,n=47,k=94",

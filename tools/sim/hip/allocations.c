@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "tools/sim/hip/stream.h"
 
@@ -10,7 +11,7 @@ static uint64_t bytes_available(int device) {
     const sim_allocation *allocation = NULL;
     for (size_t i = 0; (allocation = sim_allocation_at(i)); i++)
         if (allocation->device == device && !allocation->is_internal)
-            available -= allocation->size;
+            available -= MIN(allocation->size, available);
     return available;
 }
 
@@ -23,7 +24,7 @@ static hipError_t allocate(const char *call, void **pointer, size_t bytes, bool 
     if (!bytes)
         return hipSuccess;
     uint64_t available = bytes_available(hip_current_device);
-    if (!on_host && bytes > available)
+    if (!on_host && !hip.overcommits && bytes > available)
         return hip_fail(hipErrorOutOfMemory,
                         "%zu bytes are wanted, and device %d has %" PRIu64 " left", bytes,
                         hip_current_device, available);

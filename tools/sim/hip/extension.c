@@ -40,6 +40,11 @@ static void set_quiet(bool quiet) {
     hip.is_quiet = quiet;
 }
 
+static void set_overcommit(bool allowed) {
+    HIP_LOCK();
+    hip.overcommits = allowed;
+}
+
 static void set_seed(uint64_t seed) {
     HIP_LOCK();
     hip.options.seed = seed;
@@ -131,6 +136,7 @@ __attribute__((visibility("default"))) const wtsim_api *wtsim_get_api(void) {
         .predict_clear = predict_clear,
         .set_threads = set_threads,
         .trace_launch = trace_launch,
+        .set_overcommit = set_overcommit,
     };
     return &api;
 }

@@ -37,7 +37,7 @@ typedef struct {
     int device_count;
     hip_object *objects;
     sim_options options;
-    bool is_quiet;
+    bool is_quiet, overcommits;
     wtsim_launch_handler launch_handler;
     void *launch_user;
     sim_fault last_fault;
