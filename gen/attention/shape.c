@@ -127,11 +127,12 @@ bool wt_attention_shape(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic 
     shape_operands(plan);
     plan->registers = count_registers(plan);
     if (plan->lds_bytes > plan->target->lds_bytes)
-        return wt_refuse(diagnostic, wt_blame(pinned, WT_SET_TILE),
-                         "a tile of %dx%d needs %d bytes of LDS, and %s has %d; use fewer keys, or "
-                         "pipeline=interleave",
-                         tile[0], tile[1], plan->lds_bytes, plan->target->name,
-                         plan->target->lds_bytes);
+        return wt_refuse(
+            diagnostic, wt_blame(pinned, WT_SET_TILE),
+            "a tile of %dx%d needs %d bytes of LDS, and %s has %d; use fewer keys%s", tile[0],
+            tile[1], plan->lds_bytes, plan->target->name, plan->target->lds_bytes,
+            plan->buffer_bytes <= plan->target->lds_bytes ? ", or pipeline=interleave with stages=1"
+                                                          : "");
     if (plan->registers > wt_plan_register_limit(plan))
         return wt_refuse(
             diagnostic, wt_blame(pinned, WT_SET_TILE),

@@ -213,6 +213,26 @@ static void a_refusal_blames_only_what_was_asked_for(void **state) {
     }
 }
 
+static void attention_is_offered_one_buffer_only_if_that_fits(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"tile=128x64 pipeline=ping_pong", "use fewer keys, or pipeline=interleave with stages=1"},
+        {"tile=128x128", "use fewer keys"},
+    };
+    for (int i = 0; i < WT_COUNT_OF(cases); i++) {
+        const char *text = test_format("in q f16[sq,d]; in k f16[sk,d]; size d=256; schedule %s; "
+                                       "out o f16[sq,d] = attention(q, k, k)",
+                                       cases[i][0]);
+        wt_plan plan;
+        wt_spec_free(&spec);
+        assert_true(wt_spec_parse(text, strlen(text), NULL, &spec, &diagnostic));
+        wt_request request = {.spec = &spec, .target = &wt_targets[WT_GFX942]};
+        assert_false(wt_plan_best(&request, &plan, &diagnostic));
+        assert_contains(diagnostic.message, "use fewer keys");
+        assert_string_equal(strstr(diagnostic.message, "use fewer keys"), cases[i][1]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_candidate_fits_and_is_free_of_conflicts),
@@ -224,6 +244,7 @@ int main(void) {
         cmocka_unit_test(an_odd_k_avoids_direct_loads),
         cmocka_unit_test(refusals_give_the_cause_and_a_way_out),
         cmocka_unit_test(a_refusal_blames_only_what_was_asked_for),
+        cmocka_unit_test(attention_is_offered_one_buffer_only_if_that_fits),
     };
     return cmocka_run_group_tests(tests, NULL, forget_spec);
 }
