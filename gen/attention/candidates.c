@@ -47,7 +47,7 @@ static void offer(search *s, int split_k, bool stream_k) {
 }
 
 static void try_shape(search *s) {
-    enum { OFF = 1, ON };
+    enum { OFF = 1, ON, SHORT_SPLIT = 4 };
     wt_diagnostic why;
     if (!wt_attention_shape(&s->plan, s->pinned, &why)) {
         int registers = s->plan.registers, before = s->refused_registers;
@@ -63,6 +63,8 @@ static void try_shape(search *s) {
     int split_k = pin(s, WT_SET_SPLIT_K), stream_k = pin(s, WT_SET_STREAM_K);
     if (stream_k != ON)
         offer(s, wt_max(split_k, 1), false);
+    if (stream_k != ON && !split_k) // for keys too few to repay reading all lengths
+        offer(s, SHORT_SPLIT, false);
     if (stream_k == ON || (!stream_k && !split_k))
         offer(s, 1, true);
 }

@@ -5,6 +5,7 @@
 // At the power limit every cycle takes this long, in cycles of the peak clock, and one of MFMA
 // takes one more, or more still for a 32x32 instruction.
 static const double POWER_IDLE = 0.8, POWER_WIDE = 1.3;
+static const double SHARING_LATENCIES = 8, UNSHARED_SLOWDOWN = 1.2;
 
 static double larger(double x, double y) {
     return x > y ? x : y;
@@ -46,11 +47,8 @@ static tile_cycles cycles_of(const wt_plan *plan) {
 
 // For a CU to take one tile of each of `together` workgroups.
 static double step_cycles(const wt_plan *plan, double together, double latency) {
-    enum {
-        LATENCIES = 300,
-        PHASE_CHANGE = 150,
-        BARRIERS = 60
-    }; // of LDS and barriers, that nothing hides
+    // Cycles that nothing hides.
+    enum { LATENCIES = 300, PHASE_CHANGE = 150, BARRIERS = 60 };
     tile_cycles wave = cycles_of(plan);
     const wt_instruction *mfma = plan->tiling.instruction;
     bool ping_pong = plan->tiling.pipeline == WT_PING_PONG;
@@ -125,6 +123,11 @@ double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT
                       (plan->tiling.instruction->m > 16 ? POWER_WIDE : 1);
     double cycles = larger(on_cus, on_chip) + 0.1 * smaller(on_cus, on_chip);
     cycles = larger(cycles, at_limit + POWER_IDLE * cycles);
+    // Sharing by length takes a while to work out, and spares the wait for the longest sequence.
+    if (plan->tiling.stream_k)
+        cycles += SHARING_LATENCIES * latency;
+    else if (problem->ragged && batch > 1)
+        cycles *= UNSHARED_SLOWDOWN;
     double partial_bytes = parts > 1
                                ? workgroups * smaller(tile[WT_ROWS], queries * problem->group) *
                                      problem->widths[WT_VALUES] * 8

@@ -233,6 +233,22 @@ static void attention_is_offered_one_buffer_only_if_that_fits(void **state) {
     }
 }
 
+static void short_contexts_are_not_shared_by_length(void **state) {
+    (void)state;
+    for (int is_long = 0; is_long < 2; is_long++) {
+        const char *text = test_format(
+            "in q f16[batch,sq,h,d]; in k f16[batch,sk,h/4,d]; in len i32[batch]; size d=128\n"
+            "out o f16[batch,sq,h,d] = attention(q, k, k, k_len=len); hint batch=4 h=8 sq=1 sk=%d",
+            is_long ? 131072 : 300);
+        wt_plan plan;
+        wt_spec_free(&spec);
+        assert_true(wt_spec_parse(text, strlen(text), NULL, &spec, &diagnostic));
+        wt_request request = {.spec = &spec, .target = &wt_targets[WT_GFX942]};
+        assert_true(wt_plan_best(&request, &plan, &diagnostic));
+        assert_int_equal(plan.tiling.stream_k, is_long);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_candidate_fits_and_is_free_of_conflicts),
@@ -245,6 +261,7 @@ int main(void) {
         cmocka_unit_test(refusals_give_the_cause_and_a_way_out),
         cmocka_unit_test(a_refusal_blames_only_what_was_asked_for),
         cmocka_unit_test(attention_is_offered_one_buffer_only_if_that_fits),
+        cmocka_unit_test(short_contexts_are_not_shared_by_length),
     };
     return cmocka_run_group_tests(tests, NULL, forget_spec);
 }
