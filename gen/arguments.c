@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gen/arithmetic.h"
+#include "gen/blocked.h"
 
 static int size_slot(const wt_spec *spec, wt_index index) {
     return __builtin_popcount(spec->indices & ((1U << index) - 1));
@@ -91,6 +92,7 @@ static void add_tensor(wt_signature *signature, const wt_spec *spec, const wt_pa
         tensor->guards[i] = slots_of(spec, from->use.nonzero[i], true);
     tensor->needed_sizes = needed_sizes(spec, from);
     tensor->extra = from->extra;
+    tensor->is_blocked = from->is_blocked;
     for (int i = 0; i < spec->parameter_count && tensor->is_output; i++)
         if (may_replace(spec, from, &spec->parameters[i]))
             tensor->replaces |= slots_of(spec, 1ULL << i, false);
@@ -131,7 +133,8 @@ void wt_signature_make(const wt_spec *spec, wt_signature *signature) {
         snprintf(size->name, sizeof size->name, "%s", wt_index_names[index]);
         size->low = fixed.given ? fixed.low : 0;
         size->high = fixed.given ? fixed.high : INT64_MAX;
-        size->multiple = index == WT_H ? wt_multiple_of_heads(spec) : 1;
+        size->multiple =
+            index == WT_H ? wt_multiple_of_heads(spec) : wt_blocked_multiple_of_all(spec, index);
     }
     for (int i = 0; i < spec->parameter_count; i++) {
         if (spec->parameters[i].role == WT_SCALAR)

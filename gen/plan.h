@@ -45,6 +45,7 @@ typedef struct {
     wt_side side;
     int dot, parameter;
     bool along_k; // k is its contiguous index
+    bool is_blocked;
 } wt_source;
 
 // The two sides come first. With two dots, one side has another.

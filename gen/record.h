@@ -39,7 +39,9 @@ typedef struct {
     uint64_t guards[WT_RECORD_MAX_GUARDS];
     uint32_t needed_sizes; // but no tensor is touched if a size slot in its set of bits holds 0
     int32_t groups[WT_RECORD_MAX_RANK]; // an extent is its size divided by this, rounded up
-    int32_t extra; // added to the extent of a tensor of rank 1, as in i32[batch+1]
+    int32_t extra;      // added to the extent of a tensor of rank 1, as in i32[batch+1]
+    int32_t is_blocked; // it has layout=blocked_v1, so its last stride must be dense
+    int32_t unused;     // in place of padding
     // The tensor slots, a bit each, of the inputs that an output may overwrite. They have its type
     // and indices, and a launch must give them its address and strides.
     uint64_t replaces;

@@ -69,6 +69,7 @@ typedef struct {
     wt_index dims[WT_MAX_RANK]; // outermost first
     int groups[WT_MAX_RANK];    // elements of the index for each of the tensor's; 1 if not grouped
     int extra;                  // 1 in i32[batch+1], whose extent is one more than its size; else 0
+    bool is_blocked;            // by layout=blocked_v1
     wt_use use;                 // of an input tensor
     int node;                   // the value of an output, or what it reduces
     wt_reduction reduction;     // over each index of `node` that the output lacks

@@ -92,10 +92,9 @@ static inline bool wt_call_sizes(wt_call *call, const wt_signature *signature, c
                                   "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64,
                                   size->name, value, size->low, size->high);
         if (size->multiple > 1 && value % size->multiple != 0)
-            return wt_call_refuse(call,
-                                  "%s is %" PRId64
-                                  ", but the spec groups it, so it must be a multiple of %" PRId64,
-                                  size->name, value, size->multiple);
+            return wt_call_refuse(
+                call, "%s is %" PRId64 ", but a group or a layout needs a multiple of %" PRId64,
+                size->name, value, size->multiple);
         call->sizes[i] = value;
         call->zero_sizes |= (uint32_t)(value == 0) << i;
     }
@@ -319,6 +318,10 @@ static inline bool wt_call_strides(wt_call *call, const wt_signature *signature,
         if (stride < 0)
             return wt_call_refuse(call, "the stride %s.%s is %" PRId64 "; it cannot be negative",
                                   tensor->name, signature->sizes[tensor->sizes[d]].name, stride);
+        if (tensor->is_blocked && d == tensor->rank - 2 && stride != dense)
+            return wt_call_refuse(
+                call, "the stride %s.%s is %" PRId64 ", but its layout needs the dense %" PRId64,
+                tensor->name, signature->sizes[tensor->sizes[d]].name, stride, dense);
         call->strides[slot] = stride;
     }
     return true;

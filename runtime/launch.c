@@ -2,6 +2,7 @@
 // allocates.
 #include <assert.h>
 
+#include "gen/blocked.h"
 #include "runtime/cuda.h"
 #include "runtime/error.h"
 #include "runtime/interpreter.h"
@@ -69,6 +70,31 @@ wt_status wt_tensor_bytes(const wt_kernel *kernel, int slot, const wt_problem *p
         (!wt_tensor_is_empty(tensor, call.sizes) && !wt_call_measure(&call, tensor, &region)))
         return refuse(&call, error);
     *bytes = (size_t)region.span;
+    return WT_OK;
+}
+
+wt_status wt_tensor_pack(const wt_kernel *kernel, int slot, const wt_problem *problem,
+                         const void *plain, void *packed, wt_error *error) {
+    wt_call call;
+    const wt_record_tensor *tensor = find_tensor(kernel, slot, problem, &call, error);
+    if (!tensor)
+        return WT_BAD_REQUEST;
+    wt_problem dense = {
+        .size = sizeof dense, .sizes = problem->sizes, .size_count = problem->size_count};
+    size_t bytes = 0;
+    wt_status status = wt_tensor_bytes(kernel, slot, &dense, &bytes, error);
+    if (status || bytes == 0)
+        return status;
+    uintptr_t from = (uintptr_t)plain, to = (uintptr_t)packed;
+    if (!plain || !packed || (from > to ? from - to : to - from) < bytes)
+        return WT_FAIL(error, WT_BAD_REQUEST, "packing %s needs two separate buffers of %zu bytes",
+                       tensor->name, bytes);
+    size_t row_bytes =
+        (size_t)wt_tensor_row(tensor, call.sizes) * (size_t)((tensor->element_bits + 7) / 8);
+    if (tensor->is_blocked)
+        wt_blocked_pack(packed, plain, bytes, row_bytes);
+    else
+        memcpy(packed, plain, bytes);
     return WT_OK;
 }
 

@@ -164,6 +164,11 @@ WT_API int wt_tensor_extents(const wt_kernel *kernel, int slot, const wt_problem
 WT_API wt_status wt_tensor_bytes(const wt_kernel *kernel, int slot, const wt_problem *problem,
                                  size_t *bytes, wt_error *error);
 
+// Copies a dense tensor into the layout that its spec names, if any. Both are in host memory, lie
+// apart, and have the bytes that wt_tensor_bytes gives with no strides. It reads only the sizes.
+WT_API wt_status wt_tensor_pack(const wt_kernel *kernel, int slot, const wt_problem *problem,
+                                const void *plain, void *packed, wt_error *error);
+
 // It stays valid as long as its kernel, and may be copied.
 typedef struct {
     const char *name; // of the variant: the settings of a schedule that pins it

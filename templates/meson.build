@@ -97,6 +97,7 @@ templates = files(
   'tile/scales_staged.hip',
   'tile/scales_streamed.hip',
   'tile/source.hip',
+  'tile/source_blocked.hip',
   'tile/stage_direct.hip',
   'tile/stage_realigned.hip',
   'tile/stage_registers.hip',

@@ -20,6 +20,8 @@ static void include_main_loop(wt_emitter *e) {
     const wt_gemm *gemm = &e->plan->gemm;
     wt_pipeline pipeline = e->plan->tiling.pipeline;
     bool streaming = pipeline == WT_STREAMING;
+    if (wt_any_blocked(gemm))
+        wt_include(e, "tile", "source_blocked");
     if (!streaming)
         include_stager(e);
     if (wt_has_scales(gemm))

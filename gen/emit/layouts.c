@@ -23,7 +23,8 @@ static void emit_operand(wt_emitter *e, int number, const char *prefix) {
              e->spec->parameters[source->parameter].name,
              source->side == WT_ROWS ? "row" : "column", prefix, letter, letter);
     WT_PRINT(e, "    using Format = Format%c;\n", letter);
-    WT_PRINT(e, "    static constexpr bool FOR_ROWS = %s;\n", WT_BOOL(source->side == WT_ROWS));
+    WT_PRINT(e, "    static constexpr bool FOR_ROWS = %s, BLOCKED = %s;\n",
+             WT_BOOL(source->side == WT_ROWS), WT_BOOL(source->is_blocked));
     wt_emit_operand(e, operand);
     emit_matrix(e, source);
     if (plan->gemm.formats[source->side].scaling) {

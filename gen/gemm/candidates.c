@@ -153,13 +153,6 @@ static void choose_instruction(search *s) {
     s->plan.tiling.instruction = first;
 }
 
-// Of an element in memory.
-static int narrowest_bits(const wt_gemm *gemm) {
-    int bits = wt_min(wt_types[gemm->formats[WT_ROWS].stored].bits,
-                      wt_types[gemm->formats[WT_COLUMNS].stored].bits);
-    return wt_is_power_of_two(bits) ? bits : 8;
-}
-
 // A fragment fills a piece, or if it is streamed, the loads of both sides do. Folds are kept rare.
 static int choose_k_pack(const search *s) {
     enum { FOLDED_K = 128 };
@@ -168,7 +161,7 @@ static int choose_k_pack(const search *s) {
     if (pin(s, WT_SET_K_PACK))
         return pin(s, WT_SET_K_PACK);
     bool streaming = plan->tiling.pipeline == WT_STREAMING;
-    int bits = streaming ? narrowest_bits(&plan->gemm) : wt_types[plan->gemm.element].bits;
+    int bits = streaming ? wt_narrowest_bits(&plan->gemm) : wt_types[plan->gemm.element].bits;
     int k_pack = 8 * WT_PIECE_BYTES / bits / wt_operand_elements(instruction, plan->target);
     if (plan->gemm.folds)
         k_pack = wt_max(k_pack, FOLDED_K / instruction->k);
@@ -193,7 +186,7 @@ static void try_depths(search *s) {
     }
     int waves = tiling->pipeline == WT_STREAMING ? s->plan.waves : 1;
     int widest = wt_max(wt_staged_bits(&gemm->formats[0]), wt_staged_bits(&gemm->formats[1]));
-    int most = wt_min(8 * MOST_BYTES / narrowest_bits(gemm), MOST_K);
+    int most = wt_min(8 * MOST_BYTES / wt_narrowest_bits(gemm), MOST_K);
     for (int k = 8 * WT_CACHE_LINE_BYTES / widest; k <= most; k *= 2) {
         tiling->tile_k = k * wt_min(waves, WT_MAX_LANES);
         try_stages(s);

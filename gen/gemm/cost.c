@@ -9,6 +9,7 @@ const wt_cost_model wt_cost_models[WT_TARGET_COUNT] = {
 static const double L1_BYTES = 32768, L1_BYTES_PER_CYCLE = 64, SECTOR_BYTES = 64;
 enum { SMALL_GFX942_CUS = 80 };
 static const double BY_ELEMENT_SLOWDOWN = 30;
+static const double SCALE_TABLE_LATENCIES = 1.5; // to fill the first one in LDS
 
 // What a vector instruction takes, and the part of an MFMA's cycles in which one can issue.
 static const double VECTOR_CYCLES = 4, OPEN_PART = 0.75;
@@ -44,7 +45,7 @@ static int part_of(int first_half, int all, int half) {
 
 // A wave's vector instructions in a k tile, to convert one side.
 static double converting_steps(const wt_plan *plan, wt_side side) {
-    enum { SCALE_LOAD_STEPS = 8 };
+    enum { SCALE_LOAD_STEPS = 8, STREAMED_CODE_STEPS = 2 };
     const wt_format *format = &plan->gemm.formats[side];
     const wt_share *share = &plan->shares[side];
     bool streaming = plan->tiling.pipeline == WT_STREAMING;
@@ -57,7 +58,9 @@ static double converting_steps(const wt_plan *plan, wt_side side) {
                   : (double)table.passes * table.line_registers / plan->chunk_tiles;
     return format->widen_steps * widened +
            format->recode_steps * (streaming ? widened : share->loads * WT_PIECE_BYTES / 4.0) +
-           SCALE_LOAD_STEPS * scale_loads;
+           (streaming && format->scaling == WT_MICROSCALED ? STREAMED_CODE_STEPS
+                                                           : SCALE_LOAD_STEPS) *
+               scale_loads;
 }
 
 // The cycles of a SIMD that a wave takes to multiply a k tile. Folds mostly hide behind the MFMAs,
@@ -279,9 +282,11 @@ static double cached_bytes(const wt_plan *plan, wt_side side, const int64_t size
         bytes += WT_CACHE_LINE_BYTES - smaller(grain, bytes);
     else
         bytes *= 1 + (WT_CACHE_LINE_BYTES - wt_min(grain, wt_lowest_bit((int)across))) / across;
+    double fetches = plan->tiling.pipeline != WT_STREAMING ? 1.0 / plan->chunk_tiles
+                     : format->scaling == WT_DEQUANTISED   ? plan->waves
+                                                           : 1;
     if (format->scales_along_k)
-        scales = (double)WT_CACHE_LINE_BYTES / format->group_lines *
-                 (plan->tiling.pipeline == WT_STREAMING ? plan->waves : 1.0 / plan->chunk_tiles);
+        scales = (double)WT_CACHE_LINE_BYTES / format->group_lines * fetches;
     return (bytes + scales) * (1 + wt_is_paired(gemm, side));
 }
 
@@ -343,6 +348,8 @@ double wt_gemm_cost(const wt_plan *plan, const wt_cost_model *model,
     double at_limit = model->power_busy * tiles * k_tiles * plan->pace.power / at.cus +
                       model->power_idle * cycles;
     cycles = larger(cycles, at_limit) * (goes_by_element(plan, sizes) ? BY_ELEMENT_SLOWDOWN : 1);
+    if (tiling->pipeline != WT_STREAMING && wt_has_scales(gemm))
+        cycles += SCALE_TABLE_LATENCIES * at.latency;
     // The simpler plan wins a tie.
     return model->launch + cycles + finish_cycles(&at, tiles - whole, slots) +
            wt_plan_shares_k(plan) + tiling->realign;

@@ -75,6 +75,20 @@ static inline bool wt_is_paired(const wt_gemm *gemm, wt_side side) {
     return gemm->operand_count > WT_SIDES && gemm->sources[WT_SIDES].side == side;
 }
 
+// Of an element in memory.
+static inline int wt_narrowest_bits(const wt_gemm *gemm) {
+    int bits = wt_min(wt_types[gemm->formats[WT_ROWS].stored].bits,
+                      wt_types[gemm->formats[WT_COLUMNS].stored].bits);
+    return wt_is_power_of_two(bits) ? bits : 8;
+}
+
+static inline bool wt_any_blocked(const wt_gemm *gemm) {
+    bool any = false;
+    for (int i = 0; i < gemm->operand_count; i++)
+        any |= gemm->sources[i].is_blocked;
+    return any;
+}
+
 static inline bool wt_all_along_k(const wt_gemm *gemm) {
     bool all = true;
     for (int i = 0; i < gemm->operand_count; i++)

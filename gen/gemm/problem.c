@@ -43,6 +43,7 @@ static void add_source(const wt_spec *spec, wt_gemm *gemm, wt_side side, int dot
     source->parameter = wt_dot_operand_of(spec, gemm, source)->tensor;
     const wt_parameter *tensor = &spec->parameters[source->parameter];
     source->along_k = tensor->dims[tensor->rank - 1] == WT_K;
+    source->is_blocked = tensor->is_blocked;
 }
 
 bool wt_gemm_of(const wt_spec *spec, const wt_target *target, wt_gemm *gemm,

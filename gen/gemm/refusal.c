@@ -93,10 +93,11 @@ bool wt_gemm_refuse(const wt_plan *plan, wt_misfit misfit, const wt_schedule *pi
     case WT_SPANS_GROUPS:
         return refuse_groups(plan, wt_blame(pinned, WT_SET_K_PACK), diagnostic);
     case WT_CANNOT_REALIGN:
-        return wt_refuse(diagnostic, wt_blame(pinned, WT_SET_REALIGN),
-                         "realign needs pipeline=ping_pong with stages=2, k as the last index of "
-                         "the operands, lines of 128 bytes or more in a tile, and no scales; use "
-                         "realign=off");
+        return wt_refuse(
+            diagnostic, wt_blame(pinned, WT_SET_REALIGN),
+            "realign needs pipeline=ping_pong with stages=2, k as the last index of "
+            "the operands, lines of 128 bytes or more in a tile, and no scales or layout; use "
+            "realign=off");
     case WT_BAD_TILE_K:
         return refuse_tile_k(plan, at_tile, diagnostic);
     case WT_BAD_TILE:

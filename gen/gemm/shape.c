@@ -72,9 +72,9 @@ static wt_misfit check_choices(const wt_plan *plan) {
             return WT_BAD_TILE;
     if (streaming && !wt_all_along_k(&plan->gemm))
         return WT_CANNOT_STREAM;
-    if (tiling->realign &&
-        (tiling->pipeline != WT_PING_PONG || tiling->stages != 2 || !wt_all_along_k(&plan->gemm) ||
-         wt_has_scales(&plan->gemm) || line_bits < 8 * WT_CACHE_LINE_BYTES))
+    if (tiling->realign && (tiling->pipeline != WT_PING_PONG || tiling->stages != 2 ||
+                            !wt_all_along_k(&plan->gemm) || wt_has_scales(&plan->gemm) ||
+                            wt_any_blocked(&plan->gemm) || line_bits < 8 * WT_CACHE_LINE_BYTES))
         return WT_CANNOT_REALIGN;
     return WT_FITS;
 }
@@ -90,6 +90,10 @@ static void start_operand(const wt_plan *plan, const wt_source *source, wt_opera
     operand->bits = wt_staged_bits(&plan->gemm.formats[source->side]);
     operand->waves = wt_waves_along(&plan->tiling, source->side);
     wt_operand_choose_path(plan, operand);
+    // A fold sums its slice in any order, so lanes take turns and a streamed load has no gaps.
+    if (plan->tiling.pipeline == WT_STREAMING && plan->gemm.folds)
+        operand->run_k =
+            wt_min(operand->run_k, 8 * WT_PIECE_BYTES / wt_narrowest_bits(&plan->gemm));
 }
 
 static bool shape_operand(const wt_plan *plan, wt_operand *operand, int vector) {

@@ -102,7 +102,7 @@ static wt_parameter *parse_parameter(wt_parser *parser, wt_token *name) {
 
 bool wt_parse_in(wt_parser *parser) {
     wt_token name;
-    const wt_parameter *input = parse_parameter(parser, &name);
+    wt_parameter *input = parse_parameter(parser, &name);
     if (!input)
         return false;
     if (input->role == WT_SCALAR && !wt_at_statement_end(&parser->lexer))
@@ -114,10 +114,8 @@ bool wt_parse_in(wt_parser *parser) {
                          "a scalar passed by value is f32, f64 or i32, not %s; write %s[] for one "
                          "in device memory, or list a tensor's indices, as in %s[m,k]",
                          type->name, type->name, type->name);
-    if (wt_token_is(parser->lexer.token, "layout"))
-        return wt_refuse(parser->diagnostic, parser->lexer.token.at,
-                         "layout= (a prepacked weight) is not yet supported; without it, the order "
-                         "of the indices is the layout");
+    if (!wt_parse_layout(parser, input))
+        return false;
     wt_node leaf = {
         .kind = WT_NODE_PARAMETER, .parameter = parser->spec.parameter_count - 1, .at = name.at};
     int node;

@@ -94,7 +94,8 @@ static bool finish_kernel(wt_parser *parser) {
         if (!wt_schedule_suits(&parser->schedules[i], spec, parser->diagnostic))
             return false;
     wt_find_readers(spec);
-    return wt_check_shapes(parser) && wt_find_uses(spec, parser->diagnostic);
+    return wt_check_shapes(parser) && wt_check_layouts(parser) &&
+           wt_find_uses(spec, parser->diagnostic);
 }
 
 static bool parse_kernel(wt_parser *parser, kernel_list *kernels) {

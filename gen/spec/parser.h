@@ -123,6 +123,10 @@ unsigned wt_attention_indices(const wt_parser *parser, wt_node_kind kind); // or
 void wt_list_attention(wt_parser *parser, const int nodes[WT_PART_COUNT]);
 bool wt_check_attention_output(wt_parser *parser, const wt_parameter *output);
 
+// layouts.c
+bool wt_parse_layout(wt_parser *parser, wt_parameter *input);
+bool wt_check_layouts(wt_parser *parser);
+
 // shapes.c
 bool wt_check_batch_not_last(wt_parser *parser, const wt_parameter *matrix);
 bool wt_check_shapes(wt_parser *parser);

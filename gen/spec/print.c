@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gen/arithmetic.h"
+#include "gen/blocked.h"
 #include "gen/spec.h"
 #include "gen/spec/numbers.h"
 #include "gen/spec/operators.h"
@@ -191,6 +192,7 @@ static void print_parameter(const printer *print, const wt_parameter *parameter)
                 fprintf(out, "/%d", parameter->groups[i]);
         }
         fputs(parameter->extra ? "+1]" : "]", out);
+        fputs(parameter->is_blocked ? " layout=" WT_BLOCKED_NAME : "", out);
     }
     if (parameter->role == WT_OUTPUT) {
         fputs(" = ", out);

@@ -52,7 +52,7 @@ struct Feed {
     }
 
     WT_INLINE void advance() {
-        next += Op::ALONG_K ? source.bytes(TILE_K) : TILE_K * source.stride;
+        next = source.following(next);
         remaining--;
     }
 

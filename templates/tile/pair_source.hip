@@ -1,7 +1,7 @@
 #include "tile/source.hip"
 
 template <class X, class Y>
-struct Source<Pair<X, Y>> {
+struct Source<Pair<X, Y>, false> {
     const Source<X> x;
     const Source<Y> y;
 

@@ -1,8 +1,9 @@
 #include "target/window.hip"
 #include "tile/work.hip"
 
-// The lines of an operand that one tile needs, from the first k of its span.
-template <class Op>
+// The lines of an operand that one tile needs, from the first k of its span. A blocked operand
+// has its own version of this.
+template <class Op, bool BLOCKED = Op::BLOCKED>
 struct Source {
     static constexpr int PIECE_ELEMENTS = 8 * PIECE_BYTES / Op::STAGED_BITS;
     const char *start;
@@ -13,6 +14,9 @@ struct Source {
     static WT_INLINE constexpr T bytes(T elements) {
         return Op::BITS % 8 == 0 ? elements * (Op::BITS / 8) : elements * Op::BITS >> 3;
     }
+
+    // How far on in memory a line is, after so many k.
+    static WT_INLINE constexpr int along(int k) { return bytes(k); }
 
     WT_INLINE Source(const Work &work) {
         const Matrix matrix = Op::matrix(work.args, work.tile.batch);
@@ -30,6 +34,10 @@ struct Source {
         const u32 outer = Op::ALONG_K ? place.line : place.k;
         const u32 inner = Op::ALONG_K ? place.k : place.line;
         return place.line < lines ? outer * (u32)stride + bytes(inner) : OUTSIDE;
+    }
+
+    WT_INLINE const char *following(const char *tile) const {
+        return tile + (Op::ALONG_K ? bytes(TILE_K) : TILE_K * stride);
     }
 
     // One element, as LDS would hold it. Only `depth` of k exist.

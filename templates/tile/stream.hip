@@ -39,7 +39,7 @@ struct Stream {
             for (int load = 0; load < LOADS; load++) {
                 const int on = slice * SLICE_K + fragment_k<Op>(load * LOAD_K);
                 loaded[slice][i][load] = load_bytes<BYTES>(
-                    window, on < left - own.k ? offset : OUTSIDE, source.bytes(on));
+                    window, on < left - own.k ? offset : OUTSIDE, source.along(on));
             }
             scales.load(work, slice, i, k + slice * SLICE_K, end);
         }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gen/blocked.h"
+
 static uint64_t state;
 
 void for_each_seed(int count, int count_if_long, void (*test)(int seed)) {
@@ -88,10 +90,12 @@ static void place_randomly(int parameter) {
     placement->offset = grain * below(4);
     placement->stride_count = wt_max(tensor->rank - 1, 0);
     for (int d = tensor->rank - 2; d >= 0; d--) {
-        stride = (stride + grain - 1) / grain * grain + grain * below(3);
+        bool is_free = !tensor->is_blocked || d < tensor->rank - 2;
+        if (is_free)
+            stride = (stride + grain - 1) / grain * grain + grain * below(3);
         // Attention's unused rows hold NaN, and must not share memory with those in use.
         bool may_repeat = tensor->role == WT_INPUT && !wt_spec_is_attention(the.kernel.spec);
-        placement->strides[d] = may_repeat && below(12) == 0 ? 0 : stride;
+        placement->strides[d] = may_repeat && is_free && below(12) == 0 ? 0 : stride;
         stride *= ref_extent(tensor, sizes, d);
     }
 }
@@ -103,12 +107,17 @@ void place_tensors_randomly(void) {
             place_randomly(i);
 }
 
+static int64_t in_blocks(wt_index index, int64_t size) {
+    return wt_round_up((int)size, wt_blocked_multiple_of_all(the.kernel.spec, index));
+}
+
 void start_random_problem(void) {
     const wt_spec *spec = the.kernel.spec;
     wt_schedule schedule = wt_plan_schedule(&the.kernel.plan);
     const int *tile = schedule.value[WT_SET_TILE];
     int64_t m = random_size(tile[0], 2), n = random_size(tile[1], 3);
     int64_t k = below(16) ? random_size(tile[2], tile[2] > 256 ? 3 : 7) : 0;
-    trial_sizes(spec->indices >> WT_BATCH & 1 ? 1 + below(3) : 1, m, n, k);
+    trial_sizes(spec->indices >> WT_BATCH & 1 ? 1 + below(3) : 1, in_blocks(WT_M, m),
+                in_blocks(WT_N, n), in_blocks(WT_K, k));
     place_tensors_randomly();
 }

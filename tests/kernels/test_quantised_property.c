@@ -12,7 +12,7 @@ typedef struct {
 typedef enum { ANYTHING, MICROSCALES, HALVES, INTEGERS } style;
 
 static style constants;
-static bool batched;
+static bool batched, wants_blocks;
 
 static wt_type random_constant_type(bool is_scale) {
     if (constants == MICROSCALES)
@@ -41,6 +41,9 @@ static const char *random_constant(const char *name, const char *line, bool is_s
 static operand random_operand(const char *name, wt_type type, wt_type other, const char *line) {
     const char *dims = below(2) ? test_format(batched ? "[batch,%s,k]" : "[%s,k]", line)
                                 : random_dims(line, "k", batched && below(2));
+    if (wants_blocks && wt_types[type].bits != 6 && below(4) < (*line == 'n' ? 3 : 1))
+        dims = test_format(batched ? "[batch,%s,k] layout=blocked_v1" : "[%s,k] layout=blocked_v1",
+                           line);
     const char *scale = random_constant(test_format("%s_scale", name), line, true);
     const char *zero = random_constant(test_format("%s_zero", name), line, false);
     const char *second = random_constant(test_format("%s_second", name), line, true);
@@ -77,6 +80,7 @@ static const char *random_statements(int seed) {
     bool first_in_a = below(3) == 0;
     wt_type of_a = first_in_a ? first : second, of_b = first_in_a ? second : first;
     batched = below(4) == 0;
+    wants_blocks = seed % 3 == 2;
     operand a = random_operand("a", of_a, of_b, "m"), b = random_operand("b", of_b, of_a, "n");
     const char *text = test_format("%s%sout d f32%s = dot(%s, %s)", a.statements, b.statements,
                                    random_dims("m", "n", batched), a.form, b.form);

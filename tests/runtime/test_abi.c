@@ -15,11 +15,12 @@ static void exports_just_the_header(void **state) {
         test_shell("sed -n 's/^WT_API [^(]*\\(wt_[a-z_]*\\)(.*/\\1/p' '%s' | LC_ALL=C sort",
                    test_source_path("runtime/wavetile.h"))
             .out;
-    assert_string_equal(declared, "wt_context_create\nwt_context_destroy\nwt_kernel_create\n"
-                                  "wt_kernel_destroy\nwt_kernel_text\n"
-                                  "wt_launch\nwt_precompile\nwt_prepare\nwt_select\n"
-                                  "wt_slot_count\nwt_slot_find\nwt_slot_name\nwt_tensor_bytes\n"
-                                  "wt_tensor_extents\nwt_version\nwt_workspace_bound\n");
+    assert_string_equal(declared,
+                        "wt_context_create\nwt_context_destroy\nwt_kernel_create\n"
+                        "wt_kernel_destroy\nwt_kernel_text\n"
+                        "wt_launch\nwt_precompile\nwt_prepare\nwt_select\n"
+                        "wt_slot_count\nwt_slot_find\nwt_slot_name\nwt_tensor_bytes\n"
+                        "wt_tensor_extents\nwt_tensor_pack\nwt_version\nwt_workspace_bound\n");
     assert_string_equal(about_library("nm -D --defined-only -j", "grep -v asan | LC_ALL=C sort"),
                         declared);
 }

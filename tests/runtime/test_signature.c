@@ -121,6 +121,34 @@ static void bad_shapes_are_refused(void **state) {
                  "no size for k");
 }
 
+static void a_blocked_tensor_is_packed_as_drawn(void **state) {
+    (void)state;
+    enum { ROWS = 32, ROW_BYTES = 128 };
+    static uint16_t plain[ROWS][ROW_BYTES / 2], packed[2][2][16][32];
+    for (int i = 0; i < ROWS * ROW_BYTES / 2; i++)
+        plain[i / 64][i % 64] = (uint16_t)i;
+    open_spec("in a f16[m,k]; in w u4[n,k] layout=blocked_v1; out d f16[m,n] = dot(a, w)");
+    SIZE("n") = ROWS;
+    SIZE("k") = 2 * ROW_BYTES;
+    assert_int_equal(bytes_of("w"), sizeof packed);
+    assert_ok(wt_tensor_pack(kernel, 1, &problem, plain, packed, &last_error));
+    for (int i = 0; i < ROWS * ROW_BYTES / 2; i++)
+        assert_int_equal(packed[i / 64 / 16][i % 64 / 32][i / 64 % 16][i % 32], i);
+    assert_string_equal(check(), "");
+
+    assert_fails(wt_tensor_pack(kernel, 1, &problem, plain, plain[1], &last_error), WT_BAD_REQUEST,
+                 "two separate buffers");
+    assert_fails(wt_tensor_pack(kernel, 1, &problem, NULL, packed, &last_error), WT_BAD_REQUEST,
+                 "two separate buffers");
+    STRIDE("w.n") = 2 * ROW_BYTES;
+    assert_contains(check(), "the stride w.n is 256, but its layout needs the dense 128");
+    SIZE("k") = 192;
+    assert_contains(check(), "k is 192, but a group or a layout needs a multiple of 128");
+    SIZE("n") = 24;
+    assert_fails(wt_tensor_pack(kernel, 1, &problem, plain, packed, &last_error), WT_BAD_REQUEST,
+                 "n is 24, but a group or a layout needs a multiple of 16");
+}
+
 static const char *with_shared(const char *output, const char *other) {
     reset();
     TENSOR(output) = TENSOR(other);
@@ -221,7 +249,7 @@ static void attention_has_its_extents(void **state) {
     assert_int_equal(bytes_of("k"), 5 * 4 * 16);
     assert_string_equal(check(), "");
     SIZE("h") = 12;
-    assert_contains(check(), "h is 12, but the spec groups it, so it must be a multiple of 5");
+    assert_contains(check(), "h is 12, but a group or a layout needs a multiple of 5");
     reset();
     SIZE("batch") = 0;
     assert_int_equal(bytes_of("start"), 4);
@@ -266,6 +294,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_round_up_and_rows_fill_whole_bytes),
         cmocka_unit_test(bad_shapes_are_refused),
+        cmocka_unit_test(a_blocked_tensor_is_packed_as_drawn),
         cmocka_unit_test(an_output_replaces_only_what_is_no_longer_needed),
         cmocka_unit_test(a_reduction_replaces_only_what_it_is_combined_with),
         cmocka_unit_test(only_what_is_touched_needs_memory),

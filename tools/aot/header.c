@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "gen/arithmetic.h"
+#include "gen/blocked.h"
 #include "runtime/kernel.h"
 #include "tools/aot/launcher/state.h"
 #include "tools/aot/members.h"
@@ -121,8 +122,9 @@ static void print_arguments(FILE *out, const wt_signature *signature) {
             fprintf(out, "    int64_t %s;\n", members.sizes[i]);
     for (int i = 0; i < signature->tensor_count; i++) {
         const wt_record_tensor *tensor = &signature->tensors[i];
-        fprintf(out, "    %s%s *%s; // %s, on the device\n", tensor->is_output ? "" : "const ",
-                element_type(tensor), members.tensors[i], tensor->type);
+        fprintf(out, "    %s%s *%s; // %s%s, on the device\n", tensor->is_output ? "" : "const ",
+                element_type(tensor), members.tensors[i], tensor->type,
+                tensor->is_blocked ? " in layout=" WT_BLOCKED_NAME : "");
     }
     for (int i = 0; i < signature->scalar_count; i++)
         fprintf(out, "    %s %s;\n", scalar_types[signature->scalars[i].kind], members.scalars[i]);

@@ -1,5 +1,7 @@
 #include "tools/cli/describe.h"
 
+#include "gen/blocked.h"
+
 json_t *cli_json_plan(const wt_plan *plan) {
     wt_fact facts[WT_MAX_FACTS];
     int count = wt_plan_facts(plan, facts);
@@ -129,13 +131,14 @@ static json_t *describe_tensor(const wt_record *record, int slot) {
         json_array_append_new(groups, json_integer(tensor->groups[d]));
     }
     // clang-format off
-    return json_pack("{ss ss si so so si sb si so so so}",
+    return json_pack("{ss ss si so so si ss? sb si so so so}",
         "name", tensor->name,
         "type", tensor->type,
         "bits", tensor->element_bits,
         "indices", indices,
         "groups", groups,
         "extra", tensor->extra,
+        "layout", tensor->is_blocked ? WT_BLOCKED_NAME : NULL,
         "output", tensor->is_output,
         "alignment", (tensor->element_bits + 7) / 8,
         "read_if_nonzero", describe_guards(signature, tensor),

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "gen/blocked.h"
 #include "tools/cli/files.h"
 #include "tools/cli/report.h"
 #include "tools/pack/convert.h"
@@ -132,6 +133,9 @@ static int pack_one(const pack_request *request, const char *name) {
     if (!pack_find(&request->checkpoint, name, "qweight"))
         return CLI_REFUSE("%s has no quantised layer '%s'; leave out --layer to list them",
                           request->path, name);
+    const char *layout = cli_value(request->arguments, "layout");
+    if (layout && strcasecmp(layout, WT_BLOCKED_NAME) != 0)
+        return CLI_REFUSE("--layout takes " WT_BLOCKED_NAME ", not '%s'", layout);
     if (check_output(request, path))
         return CLI_BAD_REQUEST;
     pack_layer layer;
@@ -143,9 +147,10 @@ static int pack_one(const pack_request *request, const char *name) {
                           "FILE, or --format gptq, gptqmodel or gptq_v2",
                           request->path);
     pack_result result;
-    int status = pack_convert(&layer, &result, &diagnostic)
-                     ? cli_write_file(path, write_result, &result)
-                     : refuse(name, &diagnostic);
+    int status =
+        pack_convert(&layer, &result, &diagnostic) && (!layout || pack_block(&result, &diagnostic))
+            ? cli_write_file(path, write_result, &result)
+            : refuse(name, &diagnostic);
     if (status == CLI_OK && request->config.is_symmetric && !result.is_symmetric &&
         layer.format != PACK_AWQ)
         cli_warn("the config says sym, but read as %s the zero points are not all %d; if the "
@@ -201,6 +206,7 @@ const cli_command cli_pack = {
         (const cli_option[]){
             {"layer", 0, "NAME", "the layer to convert"},
             {"output", 'o', "FILE", "where to write its tensors"},
+            {"layout", 0, "NAME", WT_BLOCKED_NAME ", which suits few rows"},
             {"config", 0, "FILE", "the JSON to read (default: the one beside it)"},
             {"format", 0, "NAME", "gptq, gptqmodel, gptq_v2 or awq (default: the config's)"},
             {"bits", 0, "N", "per weight (default: the config's)"},

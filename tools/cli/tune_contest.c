@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "gen/arithmetic.h"
+#include "gen/blocked.h"
 #include "runtime/parallel.h"
 #include "tools/cli/report.h"
 
@@ -139,6 +140,8 @@ static void choose_checked_sizes(tune_contest *contest, const wt_plan *plan) {
         small[index] = reduced(sizes[index], tiling->tile[side], 1);
         products *= (double)sizes[index] + tiling->tile[side];
     }
+    int block = wt_blocked_multiple_of_all(&contest->arguments->spec, WT_K);
+    small[WT_K] = (small[WT_K] + block - 1) / block * block;
     bool whole = !contest->device->sim || products <= QUICK_PRODUCTS;
     for (int index = 0; index < WT_INDEX_COUNT; index++)
         contest->checked_sizes[index] =

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gen/blocked.h"
 #include "gen/text.h"
 #include "runtime/error.h"
 
@@ -67,17 +68,6 @@ static void *dense_tensor(harness_problem *problem, int parameter) {
     return *tensor;
 }
 
-wt_status harness_set_input(harness_problem *problem, int parameter, const void *dense,
-                            wt_error *error) {
-    void *copy = dense_tensor(problem, parameter);
-    size_t bytes = ref_byte_count(&problem->values, parameter);
-    if (!copy)
-        return wt_fail_memory(error);
-    if (bytes > 0)
-        memcpy(copy, dense, bytes);
-    return WT_OK;
-}
-
 // Reserving
 
 // The parameter whose buffer holds this one, or -1 if in_place_of names none.
@@ -121,6 +111,24 @@ static void bind_sizes(harness_problem *problem) {
     launch->stride_count = 0; // until there are buffers
     launch->scalars = problem->slots.scalars;
     launch->scalar_count = (size_t)signature->scalar_count;
+}
+
+wt_status harness_set_input(harness_problem *problem, int parameter, const void *dense,
+                            wt_error *error) {
+    void *copy = dense_tensor(problem, parameter);
+    size_t bytes = ref_byte_count(&problem->values, parameter);
+    if (!copy)
+        return wt_fail_memory(error);
+    const wt_parameter *tensor = &problem->kernel->spec->parameters[parameter];
+    if (tensor->is_blocked) {
+        bind_sizes(problem);
+        if (wt_tensor_extents(problem->kernel->handle, 0, &problem->launch, NULL, 0, error) < 0)
+            return WT_BAD_REQUEST;
+        wt_blocked_unpack(copy, dense, bytes, ref_row_bytes(tensor, problem->values.sizes));
+    } else if (bytes > 0) {
+        memcpy(copy, dense, bytes);
+    }
+    return WT_OK;
 }
 
 static void bind_operands(harness_problem *problem) {
@@ -175,6 +183,24 @@ wt_status harness_reserve(harness_problem *problem, wt_error *error) {
 
 // Placing
 
+// The values stay plain, for the reference.
+static wt_status write_blocked(harness_problem *problem, int index, bool *changed,
+                               wt_error *error) {
+    const wt_parameter *parameter = &problem->kernel->spec->parameters[index];
+    size_t bytes = ref_byte_count(&problem->values, index);
+    size_t row_bytes = ref_row_bytes(parameter, problem->values.sizes);
+    void *packed = malloc(bytes + 1), *plain = problem->values.tensors[index];
+    if (!packed)
+        return wt_fail_memory(error);
+    wt_blocked_pack(packed, plain, bytes, row_bytes);
+    wt_status status = harness_buffer_write(&problem->buffers[index], packed, filler_for(parameter),
+                                            changed, error);
+    if (*changed)
+        wt_blocked_unpack(plain, packed, bytes, row_bytes);
+    free(packed);
+    return status;
+}
+
 static wt_status place_tensor(harness_problem *problem, int index, wt_error *error) {
     const wt_parameter *parameter = &problem->kernel->spec->parameters[index];
     int filler = filler_for(parameter);
@@ -188,8 +214,10 @@ static wt_status place_tensor(harness_problem *problem, int index, wt_error *err
         return WT_OK;
     }
     bool changed = false;
-    wt_status status = harness_buffer_write(
-        &problem->buffers[index], problem->values.tensors[index], filler, &changed, error);
+    wt_status status = parameter->is_blocked ? write_blocked(problem, index, &changed, error)
+                                             : harness_buffer_write(&problem->buffers[index],
+                                                                    problem->values.tensors[index],
+                                                                    filler, &changed, error);
     problem->changed_inputs |= (uint64_t)changed << index;
     return status;
 }

@@ -61,7 +61,8 @@ void harness_problem_free(harness_problem *problem);
 wt_status harness_fill(harness_problem *problem, ref_input_kind kind, uint64_t seed,
                        wt_error *error);
 
-// Copies an input's dense elements. To set single ones, fill, then use ref_set_code on `values`.
+// Copies an input's dense elements, given in its layout. To set single ones, fill, then use
+// ref_set_code on `values`.
 wt_status harness_set_input(harness_problem *problem, int parameter, const void *dense,
                             wt_error *error);
 

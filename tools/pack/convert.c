@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gen/blocked.h"
+
 // Reading
 
 // Code `index` of the words that start at `first` and lie `step` apart. They are one stream of
@@ -131,6 +133,26 @@ bool pack_convert(const pack_layer *layer, pack_result *result, wt_diagnostic *d
         return false;
     convert_weights(layer, result);
     convert_groups(layer, result);
+    return true;
+}
+
+bool pack_block(pack_result *result, wt_diagnostic *diagnostic) {
+    int64_t n = result->layer->n, k = result->layer->k,
+            block_k = 8 * WT_BLOCK_ROW_BYTES / wt_types[result->weight_type].bits;
+    if (n % WT_BLOCK_ROWS != 0 || k % block_k != 0)
+        return wt_refuse(diagnostic, WT_NOWHERE,
+                         WT_BLOCKED_NAME " needs n to be a multiple of %d and k of %" PRId64
+                                         ", but they are %" PRId64 " and %" PRId64
+                                         "; leave out --layout",
+                         WT_BLOCK_ROWS, block_k, n, k);
+    size_t pitch = (size_t)row_bytes(result->weight_type, k);
+    uint8_t *blocked = calloc((size_t)n, pitch);
+    if (!blocked)
+        return wt_out_of_memory(diagnostic);
+    wt_blocked_pack(blocked, result->weights, (size_t)n * pitch, pitch);
+    free(result->weights);
+    result->weights = blocked;
+    result->is_blocked = true;
     return true;
 }
 

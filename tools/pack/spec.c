@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "gen/blocked.h"
 #include "gen/spec.h"
 #include "gen/text.h"
 #include "tools/pack/convert.h"
@@ -38,7 +39,8 @@ char *pack_spec(const pack_result *result) {
     fputs("kernel ", out);
     print_identifier(out, layer->name);
     fprintf(out, "\nin  a %s[m,k]\n", activation);
-    fprintf(out, "in  w %s[n,k]\n", wt_types[result->weight_type].name);
+    fprintf(out, "in  w %s[n,k]%s\n", wt_types[result->weight_type].name,
+            result->is_blocked ? " layout=" WT_BLOCKED_NAME : "");
     if (layer->groups == 1)
         fprintf(out, "in  z %s[n]\nin  s %s[n]\n", zero, scale);
     else

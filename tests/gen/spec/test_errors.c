@@ -225,7 +225,18 @@ static void a_product_is_told_its_target(void **state) {
 
 static void planned_features_are_named(void **state) {
     (void)state;
-    refused("in w i8[n,k] ^layout=fast", "layout= (a prepacked weight) is not yet");
+    refused("in w i8[n,k] layout=^fast", "blocked_v1");
+    refused("in w i8[n,k] layout ^blocked_v1", "'='");
+    refused("in w i8[k,n] ^layout=blocked_v1", "last indices are n,k or m,k");
+    refused("in w i8[n,batch,k] ^layout=blocked_v1", "last indices are n,k or m,k");
+    refused("in s f16[n,k/32] ^layout=blocked_v1", "last indices are n,k or m,k");
+    refused("in w e2m3[n,k] ^layout=blocked_v1", "e2m3 would straddle");
+    refused("in a f16[m,k]; in ^w u4[n,k] layout=blocked_v1; out d f16[m,n] = dot(a, w)\n"
+            "out e f32[n] = reduce_sum(w)",
+            "can only be an operand of dot");
+    refused(
+        "in a f16[m,k]; in w u4[n,k] layout=blocked_v1; out d f16[m,n] = dot(a, w); size ^k=192",
+        "needs k to be a multiple of 128");
 }
 
 static void pasted_characters(void **state) {

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 if not all(importlib.util.find_spec(name) for name in ("safetensors", "ml_dtypes")):
     python = os.environ.pop("WAVETILE_TEST_PYTHON", "")
@@ -140,9 +141,9 @@ class Checkpoints(unittest.TestCase):
         expected = (x.astype(float) @ self.weights + self.bias).astype(x.dtype)
         np.testing.assert_array_equal(load_file("d.st")["d"].astype(float), expected.astype(float))
 
-    def check_product(self, declarations, dtype=np.float16, arch="gfx942", **layer):
+    def check_product(self, declarations, dtype=np.float16, arch="gfx942", options=(), **layer):
         self.make(dtype=dtype, **layer)
-        spec, _ = self.pack()
+        spec, _ = self.pack(*options)
         for declaration in declarations:
             self.assertIn(f"in  {declaration}\n", spec)
         x = self.random.integers(-3, 4, (M, K)).astype(bfloat16 if dtype == bfloat16 else "f2")
@@ -178,6 +179,20 @@ class Checkpoints(unittest.TestCase):
 
     def test_awq_in_one_group_with_f32_scales(self):
         self.check_product(["a f16[m,k]", "z u4[n]", "s f32[n]"], np.float32, form="awq", group=-1)
+
+    @mock.patch(f"{__name__}.K", 384)
+    def test_the_blocked_layout(self):
+        self.check_product(["w u4[n,k] layout=blocked_v1"], options=("--layout", "blocked_v1"))
+        blocked = load_file("up.st")["w"]
+        self.pack()
+        names = {"w": load_file("up.st")["w"], "n": N}
+        recipe = re.search(r"`(w\.reshape.*?)`", MANUAL.with_name("language.md").read_text())[1]
+        np.testing.assert_array_equal(blocked, eval(recipe, names))
+
+    def test_a_layout_needs_a_known_name_and_whole_blocks(self):
+        self.make()
+        self.assert_refused("k of 128, but they are 96 and 160", "--layout", "blocked_v1")
+        self.assert_refused("--layout takes blocked_v1, not 'fast'", "--layout", "fast")
 
     def test_the_manual(self):
         self.make(reordered=True)

@@ -25,6 +25,7 @@ SECTIONS: dict[str, Callable[[Bench], str]] = {
     "quantised": quantised.against_assembly,
     "quantised-decode": quantised.decode,
     "quantised-prefill": quantised.prefill,
+    "blocked": quantised.blocked,
     "attention": attention.prefill,
     "attention-decode": attention.decode,
     "planner": dense.planner,  # last, since it takes longest

@@ -61,6 +61,17 @@ def decode(bench: Bench) -> str:
     return table(["Operands", "m x n x k", "MB", *AIM_HEADING], rows, bench.label(*ARCHS))
 
 
+def blocked(bench: Bench) -> str:
+    rows = []
+    for name, spec in (("f16, u4", W4A16), ("mxfp4", MXFP4)):
+        specs = (spec, spec.replace("[n,k];", "[n,k] layout=blocked_v1;"))
+        for shape in (Shape(16, 4096, 4096), Shape(16, 8192, 8192), cube(4096)):
+            runs = bench.run_all(Case(arch, shape, each) for arch in ARCHS for each in specs)
+            rows.append([name, shape, *(f"{run.us:.1f}" for run in runs)])
+    heading = [f"{arch}{layout} µs" for arch in ARCHS for layout in ("", ", blocked")]
+    return table(["Operands", "m x n x k", *heading], rows, bench.label(*ARCHS))
+
+
 def prefill(bench: Bench) -> str:
     rows = []
     for name in weight_only(ARCHS[0]):
