@@ -2,8 +2,10 @@
 #include "gen/emit/emit.h"
 #include "gen/text.h"
 
+// Before LLVM 21, copy propagation can delete a live write to an accumulator register that spills.
 const char *const wt_compiler_options[] = {
-    "-std=c++17", "-O3", "-ffp-contract=off", "-mcode-object-version=5", "-fuse-cuid=none", NULL};
+    "-std=c++17",      "-O3",    "-ffp-contract=off", "-mcode-object-version=5",
+    "-fuse-cuid=none", "-mllvm", "-disable-copyprop", NULL};
 const char *const wt_nvrtc_options[] = {"-std=c++17", "-default-device", "--fmad=false", NULL};
 
 static void emit_heading(wt_emitter *e) {

@@ -190,6 +190,22 @@ static void fixed_sizes_and_awkward_names_compile(void **state) {
     trial_expect_exact(1);
 }
 
+// LLVM 19's copy propagation loses a scale of this kernel from its fourth k tile on.
+static void a_kernel_that_spills_accumulators_is_right(void **state) {
+    (void)state;
+    trial_need_simulator();
+    trial_open("gfx908", 0,
+               "in a e2m3[batch,m,k]; in sa f32[m/8,batch,k/16]; in za u2[m,k/32]\n"
+               "in b e2m3[batch,n,k]; in sb f16[k/16,n/3]\n"
+               "out d f32[n,batch,m] = dot((a - za)*sa, b*sb)\n"
+               "schedule tile=32x64x128 waves=2x2 k_pack=1 wave_order=m pipeline=interleave\n"
+               "schedule split_k=1",
+               NULL);
+    trial_sizes(1, 32, 64, 512);
+    trial_fill(REF_SMALL_INTEGERS, 1);
+    assert_int_equal(trial_run_and_check().exact, 32 * 64);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tail_of_k_stays_inside_the_operands),
@@ -200,6 +216,7 @@ int main(void) {
         cmocka_unit_test(tensors_reach_past_4_gib),
         cmocka_unit_test(idle_lanes_store_nothing),
         cmocka_unit_test(only_gfx90a_flushes_subnormal_inputs),
+        cmocka_unit_test(a_kernel_that_spills_accumulators_is_right),
         cmocka_unit_test(fixed_sizes_and_awkward_names_compile),
     };
     return cmocka_run_group_tests(tests, NULL, trial_close);
