@@ -1,11 +1,15 @@
 // The start and the end of an emitted file.
+#include <string.h>
+
 #include "gen/emit/emit.h"
 #include "gen/text.h"
 
-// Before LLVM 21, copy propagation can delete a live write to an accumulator register that spills.
 const char *const wt_compiler_options[] = {
-    "-std=c++17",      "-O3",    "-ffp-contract=off", "-mcode-object-version=5",
-    "-fuse-cuid=none", "-mllvm", "-disable-copyprop", NULL};
+    "-std=c++17", "-O3", "-ffp-contract=off", "-mcode-object-version=5", "-fuse-cuid=none",
+    // Before LLVM 21, copy propagation can delete a write to an accumulator that spills.
+    "-mllvm", "-disable-copyprop",
+    // Before LLVM 20, moving spilled scalar registers can overwrite a value's inactive lanes.
+    "-mllvm", "-amdgpu-prealloc-sgpr-spill-vgprs", NULL};
 const char *const wt_nvrtc_options[] = {"-std=c++17", "-default-device", "--fmad=false", NULL};
 
 static void emit_heading(wt_emitter *e) {
@@ -18,7 +22,9 @@ static void emit_heading(wt_emitter *e) {
     wt_schedule_print(e->out, &schedule);
     WT_PRINT(e, "\n//\n// It needs no headers. Compile it as HIP, with");
     for (const char *const *option = wt_compiler_options; *option; option++)
-        WT_PRINT(e, "%s%s", option == wt_compiler_options ? "\n//   " : " ", *option);
+        WT_PRINT(e, "%s%s",
+                 option == wt_compiler_options || strcmp(*option, "-mllvm") == 0 ? "\n//   " : " ",
+                 *option);
     WT_PRINT(e,
              "\n// `wavetile gen --json` gives the grid and the arguments.\n\n"
              "#if defined(__HIP_DEVICE_COMPILE__) && !defined(__%s__)\n"

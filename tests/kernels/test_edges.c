@@ -206,6 +206,25 @@ static void a_kernel_that_spills_accumulators_is_right(void **state) {
     assert_int_equal(trial_run_and_check().exact, 32 * 64);
 }
 
+// LLVM 19 moves this one's spilled scalars through registers whose inactive lanes are in use.
+// The unused inputs help to bring that about.
+static void a_kernel_that_spills_scalars_is_right(void **state) {
+    (void)state;
+    trial_need_simulator();
+    trial_open("gfx908", 0,
+               "in s f32[m,k/64]; in a e3m2[m,k]; in sa f32[k/128,m]; in za u2[m/8]\n"
+               "in ta f32[m/8,k/32]; in b e5m2fnuz[n,k]; in sb f16[n]; in zb bf16[n,k/128]\n"
+               "in tb f32[n/3,k/128]; in c e5m2fnuz[k,n]; in sc bf16[k/48,n]\n"
+               "in zc u2[k/48,n]; in tc u2[k/128,n/8]\n"
+               "out d f32[n,m] = dot(a*s, b - zb) - 2*dot(a*s, (c - 2)*(sc*tc))\n"
+               "schedule tile=64x32x64 waves=1x2 k_pack=1 wave_order=m pipeline=interleave\n"
+               "schedule split_k=1",
+               NULL);
+    trial_sizes(1, 27, 26, 384);
+    trial_fill(REF_SMALL_INTEGERS, 1);
+    assert_int_equal(trial_run_and_check().exact, 27 * 26);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tail_of_k_stays_inside_the_operands),
@@ -217,6 +236,7 @@ int main(void) {
         cmocka_unit_test(idle_lanes_store_nothing),
         cmocka_unit_test(only_gfx90a_flushes_subnormal_inputs),
         cmocka_unit_test(a_kernel_that_spills_accumulators_is_right),
+        cmocka_unit_test(a_kernel_that_spills_scalars_is_right),
         cmocka_unit_test(fixed_sizes_and_awkward_names_compile),
     };
     return cmocka_run_group_tests(tests, NULL, trial_close);
