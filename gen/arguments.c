@@ -106,7 +106,7 @@ static void add_scalar(wt_signature *signature, const wt_parameter *from) {
                                           : WT_SCALAR_I32;
 }
 
-int64_t wt_multiple_of_heads(const wt_spec *spec) {
+static int64_t multiple_of_heads(const wt_spec *spec) {
     int64_t multiple = 1;
     for (const wt_parameter *tensor = spec->parameters;
          tensor < spec->parameters + spec->parameter_count; tensor++)
@@ -123,6 +123,10 @@ int64_t wt_multiple_of_heads(const wt_spec *spec) {
     return multiple;
 }
 
+int64_t wt_size_multiple(const wt_spec *spec, wt_index index) {
+    return index == WT_H ? multiple_of_heads(spec) : wt_blocked_multiple_of_all(spec, index);
+}
+
 void wt_signature_make(const wt_spec *spec, wt_signature *signature) {
     memset(signature, 0, sizeof *signature);
     for (int index = 0; index < WT_INDEX_COUNT; index++) {
@@ -133,8 +137,7 @@ void wt_signature_make(const wt_spec *spec, wt_signature *signature) {
         snprintf(size->name, sizeof size->name, "%s", wt_index_names[index]);
         size->low = fixed.given ? fixed.low : 0;
         size->high = fixed.given ? fixed.high : INT64_MAX;
-        size->multiple =
-            index == WT_H ? wt_multiple_of_heads(spec) : wt_blocked_multiple_of_all(spec, index);
+        size->multiple = wt_size_multiple(spec, index);
     }
     for (int i = 0; i < spec->parameter_count; i++) {
         if (spec->parameters[i].role == WT_SCALAR)

@@ -85,8 +85,8 @@ static inline const char *const *wt_options_for(const wt_target *target) {
 // Both zero every byte that they do not set.
 void wt_signature_make(const wt_spec *spec, wt_signature *signature);
 
-// The least number that every group along h divides, or INT64_MAX if that overflows.
-int64_t wt_multiple_of_heads(const wt_spec *spec);
+// What groups along h, or layouts, need a size to be a multiple of. INT64_MAX if that overflows.
+int64_t wt_size_multiple(const wt_spec *spec, wt_index index);
 void wt_record_make(const wt_spec *spec, const wt_plan *plan, wt_record *record);
 
 #endif

@@ -73,6 +73,23 @@ static inline int64_t wt_tensor_row(const wt_record_tensor *tensor, const int64_
     return bits >= 8 ? extent : extent / 8 * bits + (extent % 8 * bits + 7) / 8;
 }
 
+static inline bool wt_call_refuse_remainder(wt_call *call, const wt_signature *signature, int slot,
+                                            int64_t value) {
+    const wt_record_size *size = &signature->sizes[slot];
+    for (const wt_record_tensor *tensor = signature->tensors;
+         tensor < signature->tensors + signature->tensor_count; tensor++)
+        if (tensor->is_blocked &&
+            (tensor->sizes[tensor->rank - 1] == slot || tensor->sizes[tensor->rank - 2] == slot))
+            return wt_call_refuse(call,
+                                  "%s is %" PRId64
+                                  ", but the layout of %s needs a multiple of %" PRId64
+                                  "; pad the tensor, or drop the layout",
+                                  size->name, value, tensor->name, size->multiple);
+    return wt_call_refuse(
+        call, "%s is %" PRId64 ", but the spec groups it, so it must be a multiple of %" PRId64,
+        size->name, value, size->multiple);
+}
+
 static inline bool wt_call_sizes(wt_call *call, const wt_signature *signature, const int64_t *given,
                                  size_t count) {
     call->zero_sizes = 0;
@@ -92,9 +109,7 @@ static inline bool wt_call_sizes(wt_call *call, const wt_signature *signature, c
                                   "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64,
                                   size->name, value, size->low, size->high);
         if (size->multiple > 1 && value % size->multiple != 0)
-            return wt_call_refuse(
-                call, "%s is %" PRId64 ", but a group or a layout needs a multiple of %" PRId64,
-                size->name, value, size->multiple);
+            return wt_call_refuse_remainder(call, signature, i, value);
         call->sizes[i] = value;
         call->zero_sizes |= (uint32_t)(value == 0) << i;
     }

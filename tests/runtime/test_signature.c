@@ -143,10 +143,10 @@ static void a_blocked_tensor_is_packed_as_drawn(void **state) {
     STRIDE("w.n") = 2 * ROW_BYTES;
     assert_contains(check(), "the stride w.n is 256, but its layout needs the dense 128");
     SIZE("k") = 192;
-    assert_contains(check(), "k is 192, but a group or a layout needs a multiple of 128");
+    assert_contains(check(), "k is 192, but the layout of w needs a multiple of 128");
     SIZE("n") = 24;
     assert_fails(wt_tensor_pack(kernel, 1, &problem, plain, packed, &last_error), WT_BAD_REQUEST,
-                 "n is 24, but a group or a layout needs a multiple of 16");
+                 "n is 24, but the layout of w needs a multiple of 16");
 }
 
 static const char *with_shared(const char *output, const char *other) {
@@ -249,7 +249,7 @@ static void attention_has_its_extents(void **state) {
     assert_int_equal(bytes_of("k"), 5 * 4 * 16);
     assert_string_equal(check(), "");
     SIZE("h") = 12;
-    assert_contains(check(), "h is 12, but a group or a layout needs a multiple of 5");
+    assert_contains(check(), "h is 12, but the spec groups it, so it must be a multiple of 5");
     reset();
     SIZE("batch") = 0;
     assert_int_equal(bytes_of("start"), 4);

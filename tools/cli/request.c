@@ -55,13 +55,14 @@ int cli_exact_sizes(const cli_arguments *arguments, int64_t sizes[WT_INDEX_COUNT
     return CLI_OK;
 }
 
-// The most heads in the range that every group along h divides, or else its top.
-static int64_t typical_heads(const wt_spec *spec, wt_range range) {
-    int64_t multiple = wt_multiple_of_heads(spec);
+// The largest size in the range that the spec's groups and layouts allow, or else its top.
+static int64_t typical_size(const wt_spec *spec, wt_index index, wt_range range) {
+    int64_t multiple = wt_size_multiple(spec, index);
+    int64_t usual = index == WT_BATCH ? 1 : index == WT_H ? TYPICAL_HEADS : TYPICAL_SIZE;
     if (!range.given)
-        return ((TYPICAL_HEADS - 1) / multiple + 1) * multiple;
-    int64_t heads = range.high - range.high % multiple;
-    return heads > 0 && heads >= range.low ? heads : range.high;
+        return ((usual - 1) / multiple + 1) * multiple;
+    int64_t size = range.high - range.high % multiple;
+    return size > 0 && size >= range.low ? size : range.high;
 }
 
 void cli_typical_sizes(const cli_arguments *arguments, int64_t sizes[WT_INDEX_COUNT]) {
@@ -71,9 +72,7 @@ void cli_typical_sizes(const cli_arguments *arguments, int64_t sizes[WT_INDEX_CO
         wt_range size = stated_size(arguments, index);
         for (int i = 0; i < spec->hint_count && !size.given; i++)
             size = spec->hints[i].size[index];
-        sizes[index] = size.given ? size.high : index == WT_BATCH ? 1 : TYPICAL_SIZE;
-        if (index == WT_H)
-            sizes[index] = typical_heads(spec, size);
+        sizes[index] = typical_size(spec, index, size);
         has_pages &= size.given || index != WT_PAGE;
     }
     if (!has_pages)

@@ -172,6 +172,16 @@ static void explain_agrees_with_llvm_and_bench(void **state) {
     assert_true(us > 0 && us == json_number_value(value_at(result, "us")));
 }
 
+static void explain_takes_whole_blocks(void **state) {
+    (void)state;
+    const char *explain =
+        "wavetile explain --arch gfx942 --json --size m=1,n=16..40,k=128..1000 -e '"
+        "in a f16[m,k]; in w u4[n,k] layout=blocked_v1; out d f16[m,n] = dot(a, w)'";
+    const json_t *result = json_of(succeeds("%s", explain));
+    assert_int_equal(integer_at(result, "sizes.n"), 32);
+    assert_int_equal(integer_at(result, "sizes.k"), 896);
+}
+
 static void explain_takes_heads_that_every_group_divides(void **state) {
     (void)state;
     const char *explain = "wavetile explain --arch gfx942 --json --size sq=1,sk=16 -e '"
@@ -226,6 +236,7 @@ int main(void) {
         cmocka_unit_test(the_cache_folder_follows_the_environment),
         cmocka_unit_test(a_compiler_that_crashes_is_an_error),
         cmocka_unit_test(explain_agrees_with_llvm_and_bench),
+        cmocka_unit_test(explain_takes_whole_blocks),
         cmocka_unit_test(explain_takes_heads_that_every_group_divides),
         cmocka_unit_test(explain_shows_what_it_can_without_its_tools),
         cmocka_unit_test(doctor_finds_the_tools_and_the_devices),
