@@ -138,10 +138,6 @@ static void visit(const wt_plan *plan, void *context) {
 
 // The caller frees the result.
 static survey *take_survey(const wt_request *request, wt_diagnostic *diagnostic) {
-    if (request->target->vendor == WT_NVIDIA) {
-        wt_refuse(diagnostic, WT_NOWHERE, "there are no kernels for sm_90 yet");
-        return NULL;
-    }
     survey *s = calloc(1, sizeof *s);
     if (!s) {
         wt_out_of_memory(diagnostic);
@@ -150,7 +146,8 @@ static survey *take_survey(const wt_request *request, wt_diagnostic *diagnostic)
     s->cus = request->cus > 0 ? request->cus : request->target->default_cus;
     sample_hints(s, request);
     wt_schedule pinned = wt_spec_schedule(request->spec, request->target->id);
-    if (wt_family_of(request->spec)
+    if (wt_target_allows(request->target, &pinned, diagnostic) &&
+        wt_family_of(request->spec, request->target)
             ->candidates(request->spec, request->target, &pinned, visit, s, diagnostic))
         return s;
     free(s);

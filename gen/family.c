@@ -6,15 +6,23 @@
 #include "gen/text.h"
 #include "gen/tile/operand.h"
 
-const char *const wt_pipeline_names[] = {
-    [WT_INTERLEAVE] = "interleave", [WT_PING_PONG] = "ping_pong", [WT_STREAMING] = "streaming"};
+const char *const wt_pipeline_names[] = {[WT_INTERLEAVE] = "interleave",
+                                         [WT_PING_PONG] = "ping_pong",
+                                         [WT_STREAMING] = "streaming",
+                                         [WT_WGMMA] = "wgmma"};
 
-const wt_family *wt_family_of(const wt_spec *spec) {
-    return wt_spec_is_attention(spec) ? &wt_attention_family : &wt_gemm_family;
+static const wt_family *family_for(bool is_attention, const wt_target *target) {
+    if (target->id == WT_SM_90)
+        return is_attention ? &wt_hopper_attention_family : &wt_hopper_family;
+    return is_attention ? &wt_attention_family : &wt_gemm_family;
+}
+
+const wt_family *wt_family_of(const wt_spec *spec, const wt_target *target) {
+    return family_for(wt_spec_is_attention(spec), target);
 }
 
 static const wt_family *family_of_plan(const wt_plan *plan) {
-    return plan->is_attention ? &wt_attention_family : &wt_gemm_family;
+    return family_for(plan->is_attention, plan->target);
 }
 
 double wt_plan_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {
@@ -46,7 +54,7 @@ int wt_plan_occupancy(const wt_plan *plan) {
 }
 
 void wt_plan_lay_out(wt_plan *plan) {
-    for (int i = 0; i < plan->operand_count; i++)
+    for (int i = 0; i < plan->operand_count && plan->tiling.pipeline != WT_WGMMA; i++)
         wt_operand_lay_out(plan, &plan->operands[i]);
 }
 
@@ -59,13 +67,20 @@ int wt_plan_operands(const wt_plan *plan, wt_operand_view views[WT_MAX_OPERANDS]
                                      .depth = operand->depth,
                                      .fragment_k = wt_fragment_k(plan),
                                      .in_lds = plan->tiling.pipeline != WT_STREAMING};
-        if (views[i].in_lds)
+        if (wt_lanes_stage(plan))
             views[i].read = wt_operand_read(plan, operand);
     }
     return plan->operand_count;
 }
 
 // Refusals
+
+bool wt_target_allows(const wt_target *target, const wt_schedule *pinned,
+                      wt_diagnostic *diagnostic) {
+    return target->id == WT_SM_90 || pinned->value[WT_SET_PIPELINE][0] != WT_WGMMA ||
+           wt_refuse(diagnostic, pinned->at[WT_SET_PIPELINE],
+                     "%s has no wgmma; give that setting a line with arch=sm_90", target->name);
+}
 
 bool wt_schedule_allows(const wt_schedule *pinned, const wt_instruction *instruction) {
     const int *mfma = pinned->value[WT_SET_MFMA];

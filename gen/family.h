@@ -18,8 +18,13 @@ typedef struct {
 } wt_family;
 
 extern const wt_family wt_gemm_family, wt_attention_family;
+extern const wt_family wt_hopper_family, wt_hopper_attention_family; // the same two on sm_90
 
-const wt_family *wt_family_of(const wt_spec *spec);
+const wt_family *wt_family_of(const wt_spec *spec, const wt_target *target);
+
+// Refuses a setting that the target lacks.
+bool wt_target_allows(const wt_target *target, const wt_schedule *pinned,
+                      wt_diagnostic *diagnostic);
 
 // Lays out lanes and LDS. Only a chosen plan needs it.
 void wt_plan_lay_out(wt_plan *plan);

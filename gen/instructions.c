@@ -5,10 +5,14 @@
 static const wt_result_layout result_16 = {.m_of_lane = {{[4] = 4, 8}}, .m_of_sum = {{1, 2}}};
 static const wt_result_layout result_32 = {.m_of_lane = {{[5] = 4}}, .m_of_sum = {{1, 2, 8, 16}}};
 static const wt_result_layout result_f64 = {.m_of_lane = {{[4] = 1, 2}}, .m_of_sum = {{4, 8}}};
+static const wt_result_layout result_8 = {.m_of_lane = {{[3] = 2, 4}}, .m_of_sum = {{1}}};
 
 #define SMALL(depth) .m = 16, .n = 16, .k = (depth), .result = &result_16
 #define LARGE(depth) .m = 32, .n = 32, .k = (depth), .result = &result_32
 #define MFMA(name) .builtin = "__builtin_amdgcn_mfma_" name
+// Half of an mma.sync, as templates/sm_90/mma.hip explains.
+#define HALF_MMA(depth, time)                                                                      \
+    .m = 8, .n = 8, .k = (depth), .result = &result_8, .cycles = {[WT_SM_90] = (time)}
 #define NAMED .formats = WT_NAMED_FORMATS, .operand = "i64"
 #define CODED .formats = WT_CODED_FORMATS, .operand = "Vector<i32, 8>"
 
@@ -48,6 +52,15 @@ const wt_instruction wt_instructions[] = {
 
     {.type = WT_F64, .m = 16, .n = 16, .k = 4, .result = &result_f64,
                                  .cycles = { 0, 32, 32, 64}, MFMA("f64_16x16x4f64"),      .operand = "f64"},
+
+    {.type = WT_F16,  HALF_MMA(16, 3),  .builtin = "mma_f16",  .operand = "Words<8>"},
+    {.type = WT_BF16, HALF_MMA(16, 3),  .builtin = "mma_bf16", .operand = "Words<8>"},
+    {.type = WT_I8,   HALF_MMA(32, 3),  .builtin = "mma_i8",   .operand = "Words<8>"},
+    {.type = WT_I8,   HALF_MMA(16, 3),  .builtin = "mma_i8",   .operand = "u32"},
+    {.type = WT_E4M3, HALF_MMA(32, 12), .builtin = "mma",      .operand = "Words<8>", .formats = WT_NAMED_FORMATS},
+    {.type = WT_E4M3, HALF_MMA(16, 6),  .builtin = "mma",      .operand = "u32",      .formats = WT_NAMED_FORMATS},
+    {.type = WT_F32,  HALF_MMA(4, 32),  .builtin = "mma_f64",  .operand = "f32"},
+    {.type = WT_F64,  HALF_MMA(4, 8),   .builtin = "mma_f64",  .operand = "f64"},
 };
 // clang-format on
 

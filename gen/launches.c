@@ -33,7 +33,8 @@ void wt_add_launch(wt_launches *b, const char *prefix, int workgroups, int lds_b
     wt_record_launch *launch = &b->record->launches[b->record->launch_count++];
     snprintf(launch->entry, sizeof launch->entry, "%s_%s", prefix, b->spec->name);
     launch->block = b->plan->threads;
-    launch->lds_bytes = lds_bytes;
+    *(b->plan->target->vendor == WT_NVIDIA ? &launch->dynamic_lds_bytes : &launch->lds_bytes) =
+        lds_bytes;
     launch->grid[0] = wt_with_constant(b, WT_TERM_MIN, workgroups, WT_GRID_WIDTH);
     launch->grid[1] = wt_with_constant(b, WT_TERM_DIVIDE_UP, workgroups, WT_GRID_WIDTH);
     launch->grid[2] = wt_constant(b, 1);
@@ -54,7 +55,7 @@ void wt_launches_make(const wt_spec *spec, const wt_plan *plan, wt_record *recor
         if (present && i != WT_BATCH && !spec->fixed.size[i].given)
             wt_pass(&b, wt_index_names[i], b.sizes[i]);
     }
-    wt_family_of(spec)->launches(&b);
+    wt_family_of(spec, plan->target)->launches(&b);
     wt_fields_add_parameters(fields, spec, wt_plan_uses_workspace(plan));
 }
 

@@ -13,7 +13,7 @@
 typedef enum { WT_ROWS, WT_COLUMNS, WT_SIDES } wt_side;
 
 // Numbered as in a schedule.
-typedef enum { WT_INTERLEAVE = 1, WT_PING_PONG, WT_STREAMING } wt_pipeline;
+typedef enum { WT_INTERLEAVE = 1, WT_PING_PONG, WT_STREAMING, WT_WGMMA } wt_pipeline;
 extern const char *const wt_pipeline_names[]; // each is also a file in templates/kernel/
 
 // Where an operand's scales and zero points are applied.
@@ -29,6 +29,7 @@ typedef struct {
     wt_type stored, staged; // in memory and in LDS; if they differ, it is recoded on the way
     int exponent, bias;     // a stored value is the staged one times 2^exponent, plus the bias
     bool widened;           // to 16 bits, on its way out of LDS
+    bool by_nibbles;        // straight from the two integers of a stored byte
     int recode_steps, widen_steps; // about how many instructions each takes for four elements
 
     wt_scaling scaling;
@@ -177,6 +178,11 @@ typedef struct {
 // Whether several workgroups may sum one tile.
 static inline bool wt_plan_shares_k(const wt_plan *plan) {
     return plan->tiling.split_k > 1 || plan->tiling.stream_k;
+}
+
+// Whether the lanes that multiply also bring tiles into LDS, and read their fragments there.
+static inline bool wt_lanes_stage(const wt_plan *plan) {
+    return plan->tiling.pipeline != WT_STREAMING && plan->tiling.pipeline != WT_WGMMA;
 }
 
 static inline bool wt_plan_uses_workspace(const wt_plan *plan) {

@@ -119,7 +119,8 @@ static const wt_instruction *enter_other_instruction(field *all, const wt_spec *
             continue;
         memcpy(pinned.value[WT_SET_MFMA], (int[]){row->m, row->n, row->k}, sizeof(int[3]));
         wt_diagnostic none_fits;
-        return wt_family_of(spec)->candidates(spec, usual->target, &pinned, enter, all, &none_fits)
+        return wt_family_of(spec, usual->target)
+                       ->candidates(spec, usual->target, &pinned, enter, all, &none_fits)
                    ? row
                    : NULL;
     }
@@ -134,7 +135,7 @@ int wt_plan_shortlist(const wt_spec *spec, const wt_target *target, int cus,
     field all = {.sizes = sizes, .cus = cus, .list = plans, .most = most};
     wt_plan usual;
     if (!wt_plan_best(&request, &usual, diagnostic) ||
-        !wt_family_of(spec)->candidates(spec, target, &pinned, enter, &all, diagnostic))
+        !wt_family_of(spec, target)->candidates(spec, target, &pinned, enter, &all, diagnostic))
         return 0;
     const wt_instruction *instruction = usual.is_attention ? NULL : usual.tiling.instruction;
     const wt_instruction *other = enter_other_instruction(&all, spec, &usual, pinned);

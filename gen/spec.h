@@ -175,7 +175,7 @@ typedef enum {
     WT_SET_K_PACK,     // one number
     WT_SET_SPLIT_K,    // one number
     WT_SET_WAVE_ORDER, // WT_M or WT_N
-    WT_SET_PIPELINE,   // 1 interleave, 2 ping_pong, 3 streaming
+    WT_SET_PIPELINE,   // 1 interleave, 2 ping_pong, 3 streaming, 4 wgmma
     WT_SET_STREAM_K,   // 1 off, 2 on
     WT_SET_STAGES,     // one number
     WT_SET_REALIGN,    // 1 off, 2 on

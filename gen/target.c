@@ -29,6 +29,15 @@ static const wt_lds_phases wide_quads = {
     {BOTH_HALVES(LANES(0, 3) | LANES(12, 15) | LANES(20, 27)),
      BOTH_HALVES(LANES(4, 11) | LANES(16, 19) | LANES(28, 31))}};
 
+// Hopper serves neighbouring threads together, and numbers them otherwise as lanes. Only lanes
+// read.
+static const wt_lds_phases warp = {32, 1, {LANES(0, 31)}};
+static const wt_lds_phases half_warps = {32, 2, {LANES(0, 15), LANES(16, 31)}};
+static const wt_lds_phases quarter_warps = {32, 4, {0xff, 0xff00, 0xff0000, 0xff000000}};
+static const wt_lds_phases fours_of_lines = {32, 2, {0x0f0f0f0f, 0xf0f0f0f0}};
+static const wt_lds_phases pairs_of_lines = {
+    32, 4, {0x03030303, 0x0c0c0c0c, 0x30303030, 0xc0c0c0c0}};
+
 #define CDNA                                                                                       \
     .wave_size = 64, .simds_per_cu = 4, .max_waves_per_workgroup = 16, .registers = 512,           \
     .vector_registers = 256
@@ -118,7 +127,14 @@ const wt_target wt_targets[WT_TARGET_COUNT] = {
                   .register_granule = 8,
                   .lds_bytes = 227 << 10,
                   .lds_granule = 128,
+                  .lds = {[WT_LDS_READ_4] = &warp,
+                          [WT_LDS_READ_8] = &fours_of_lines,
+                          [WT_LDS_READ_16] = &pairs_of_lines,
+                          [WT_LDS_WRITE_4] = &warp,
+                          [WT_LDS_WRITE_8] = &half_warps,
+                          [WT_LDS_WRITE_16] = &quarter_warps},
                   .fp8 = WT_OCP_FP8,
+                  .fp8_sum_fraction = 13,
                   .gigahertz = 1.98},
 };
 

@@ -52,6 +52,7 @@ typedef struct {
     bool transposing_reads;     // of 8-bit and 16-bit elements in LDS
     bool flushes_16_bit_inputs; // the matrix unit reads f16 and bf16 subnormals as 0
     wt_fp8_family fp8;          // that it multiplies and converts
+    int fp8_sum_fraction;       // bits that it keeps in a sum of 8-bit floats, if fewer than f32
     bool microscaling;          // its matrix unit takes e2m1, and e8m0 scales
     int closed_cycles;          // at the start of an MFMA, in which no vector instruction issues
     int transcendental_cycles;  // that an exponential keeps the vector unit

@@ -4,6 +4,7 @@
 #define WT_GEN_ATTENTION_ATTENTION_H
 
 #include "gen/family.h"
+#include "gen/gemm/cost.h"
 #include "gen/tile/operand.h"
 
 // The plan's operands.
@@ -15,6 +16,8 @@ enum { WT_PARTIAL_EXTRAS = 4 };
 // A part of the keys is at least this many tiles, or merging it would cost more.
 enum { WT_LEAST_PART_TILES = 4 };
 
+wt_attention_problem wt_attention_problem_of(const wt_spec *spec);
+
 // Derives counts and resources from the tiling, or says why it cannot be.
 bool wt_attention_shape(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic *diagnostic);
 
@@ -22,8 +25,11 @@ bool wt_attention_shape(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic 
 bool wt_attention_candidates(const wt_spec *spec, const wt_target *target,
                              const wt_schedule *pinned, wt_visitor visit, void *context,
                              wt_diagnostic *diagnostic);
-double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus);
+double wt_attention_fitted_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus);
 void wt_attention_launches(wt_launches *b);
+
+double wt_attention_cost(const wt_plan *plan, const wt_cost_model *model,
+                         const int64_t sizes[WT_INDEX_COUNT], int cus);
 
 // The fragments of queries that a wave has.
 static inline int wt_row_fragments(const wt_plan *plan) {

@@ -15,7 +15,7 @@ static int pin(const search *s, wt_setting setting) {
     return s->pinned->value[setting][0];
 }
 
-static wt_attention_problem problem_of(const wt_spec *spec) {
+wt_attention_problem wt_attention_problem_of(const wt_spec *spec) {
     const wt_attention *attention = &spec->attention;
     wt_attention_problem problem = {
         .element = spec->parameters[attention->q].type,
@@ -47,7 +47,7 @@ static void offer(search *s, int split_k, bool stream_k) {
 }
 
 static void try_shape(search *s) {
-    enum { OFF = 1, ON, SHORT_SPLIT = 4 };
+    enum { OFF = 1, ON = 2, SHORT_SPLIT = 4 };
     wt_diagnostic why;
     if (!wt_attention_shape(&s->plan, s->pinned, &why)) {
         int registers = s->plan.registers, before = s->refused_registers;
@@ -140,7 +140,7 @@ bool wt_attention_candidates(const wt_spec *spec, const wt_target *target,
     search s = {pinned, visit, context, .refusal = &refusal, .refused_registers = -1};
     s.plan = (wt_plan){.target = target,
                        .is_attention = true,
-                       .attention = problem_of(spec),
+                       .attention = wt_attention_problem_of(spec),
                        .tiling = {.pipeline = WT_INTERLEAVE, .waves = {1, 1}, .stages = 1}};
     if (pin(&s, WT_SET_SPLIT_K) > 1 && pin(&s, WT_SET_STREAM_K) > 1)
         return wt_refuse(diagnostic, pinned->at[WT_SET_STREAM_K],

@@ -1,5 +1,4 @@
 // Ranks plans for attention, from counts of instructions and the rates fitted for GEMM.
-#include "gen/gemm/cost.h"
 #include "gen/attention/attention.h"
 
 // At the power limit every cycle takes this long, in cycles of the peak clock, and one of MFMA
@@ -36,12 +35,13 @@ static tile_cycles cycles_of(const wt_plan *plan) {
     slots += rows * keys / plan->target->wave_size *
              (SCORE_SLOTS + (double)plan->target->transcendental_cycles / SLOT +
               plan->attention.adjusted * ADJUSTING_SLOTS);
+    double sharing_a_read = plan->tiling.pipeline == WT_WGMMA ? 4 : 1; // waves
     return (tile_cycles){
         .matrix =
             rows * keys * widths / (mfma->m * mfma->n * mfma->k) * mfma->cycles[plan->target->id],
         .vector = SLOT * slots,
         .lds = 2 * keys * widths / (4 * plan->target->lds[WT_LDS_READ_16]->banks) *
-               (1 + 2.0 / plan->waves),
+               (1 / sharing_a_read + 2.0 / plan->waves),
     };
 }
 
@@ -51,7 +51,8 @@ static double step_cycles(const wt_plan *plan, double together, double latency) 
     enum { LATENCIES = 300, PHASE_CHANGE = 150, BARRIERS = 60 };
     tile_cycles wave = cycles_of(plan);
     const wt_instruction *mfma = plan->tiling.instruction;
-    bool ping_pong = plan->tiling.pipeline == WT_PING_PONG;
+    bool ping_pong =
+        plan->tiling.pipeline != WT_INTERLEAVE && plan->waves > plan->target->simds_per_cu;
     double simds = plan->target->simds_per_cu, waves = together * plan->waves;
     // The first cycles of an MFMA are closed to vector instructions.
     double closed =
@@ -81,8 +82,8 @@ static double busiest_cu_cycles(const wt_plan *plan, double mean_workgroups, dou
            (rest > 0 || rounds == 0 ? round_cycles(plan, wt_max(rest, 1), key_tiles, latency) : 0);
 }
 
-double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {
-    const wt_cost_model *model = &wt_cost_models[plan->target->id];
+double wt_attention_cost(const wt_plan *plan, const wt_cost_model *model,
+                         const int64_t sizes[WT_INDEX_COUNT], int cus) {
     const wt_attention_problem *problem = &plan->attention;
     const int *tile = plan->tiling.tile;
     double batch = larger((double)sizes[WT_BATCH], 1),
@@ -135,4 +136,8 @@ double wt_attention_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT
     return model->launch + cycles +
            wt_plan_shares_k(plan) * (model->finish + latency * (2 + parts / 8) +
                                      partial_bytes / (chip * model->store_rate));
+}
+
+double wt_attention_fitted_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {
+    return wt_attention_cost(plan, &wt_cost_models[plan->target->id], sizes, cus);
 }

@@ -39,7 +39,7 @@ static int facts_of(const wt_plan *plan, wt_fact facts[WT_MAX_FACTS]) {
 }
 
 const wt_family wt_attention_family = {.candidates = wt_attention_candidates,
-                                       .cost = wt_attention_cost,
+                                       .cost = wt_attention_fitted_cost,
                                        .schedule = schedule_of,
                                        .facts = facts_of,
                                        .launches = wt_attention_launches};

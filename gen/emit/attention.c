@@ -12,8 +12,10 @@ static void emit_numbers(wt_emitter *e) {
     WT_PRINT(e, "\n// A tile's rows are queries, each with the GROUP heads that share k and v.\n");
     WT_PRINT(e, "constexpr int TILE_ROWS = %d, TILE_KEYS = %d, GROUP = %d;\n",
              tiling->tile[WT_ROWS], tiling->tile[WT_COLUMNS], problem->group);
+    // A lane's pairs of k lie apart in wgmma, so each half of its k counts as a slice.
+    int slices = tiling->pipeline == WT_WGMMA ? 2 : 1;
     WT_PRINT(e, "constexpr int MFMA_LINES = %d, MFMA_K = %d, K_PACK = %d;\n",
-             tiling->instruction->m, tiling->instruction->k, tiling->k_pack);
+             tiling->instruction->m, tiling->instruction->k / slices, tiling->k_pack);
     WT_PRINT(e, "constexpr int THREADS = %d, WAVE_SIZE = %d, ROW_FRAGMENTS = %d, VECTOR = %d;\n",
              plan->threads, plan->target->wave_size, wt_row_fragments(plan), plan->vector);
     WT_PRINT(e, "constexpr int LDS_BYTES = %d, BUFFERS = %d, BUFFER_BYTES = %d, READ_AHEAD = %d;\n",
@@ -47,6 +49,10 @@ void wt_emit_attention(wt_emitter *e) {
     bool shares = wt_plan_shares_k(plan), direct = plan->tiling.stages > 1;
     emit_numbers(e);
     wt_emit_struct(e);
+    if (plan->tiling.pipeline == WT_WGMMA) {
+        wt_emit_hopper_attention(e);
+        return;
+    }
     emit_format(e);
     wt_emit_attention_tensors(e);
     wt_emit_attention_epilogue(e);

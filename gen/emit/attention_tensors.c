@@ -86,6 +86,14 @@ static void emit_key_offset(wt_emitter *e, const wt_parameter *tensor) {
     WT_PRINT(e, ";\n    }\n");
 }
 
+static void emit_staged(wt_emitter *e, int which) {
+    wt_emit_operand(e, &e->plan->operands[which]);
+    WT_PRINT(e, WT_MEMBER "Cell cell(Place at) { return %s; }\n",
+             which == WT_KEYS
+                 ? "{at.line & (TILE_KEYS - 1), (int)((u32)at.line / TILE_KEYS) * DEPTH + at.k}"
+                 : "{at.k, at.line}");
+}
+
 static void emit_cached(wt_emitter *e, int which) {
     const wt_attention_problem *problem = &e->plan->attention;
     const wt_operand *operand = &e->plan->operands[which];
@@ -98,11 +106,10 @@ static void emit_cached(wt_emitter *e, int which) {
         e,
         "    static constexpr int COLUMNS = %d, DEPTH = %d;\n    static constexpr bool KEYS_LAST = %s;\n",
         problem->widths[which], operand->depth, WT_BOOL(problem->keys_last[which]));
-    wt_emit_operand(e, operand);
-    WT_PRINT(e, WT_MEMBER "Cell cell(Place at) { return %s; }\n",
-             which == WT_KEYS
-                 ? "{at.line & (TILE_KEYS - 1), (int)((u32)at.line / TILE_KEYS) * DEPTH + at.k}"
-                 : "{at.k, at.line}");
+    if (e->plan->tiling.pipeline == WT_WGMMA)
+        wt_emit_ring_operand(e, which);
+    else
+        emit_staged(e, which);
     WT_PRINT(e,
              "\n" WT_MEMBER
              "const Stored *start(const Arguments &args, i64 batch, i64 head) {\n        return ");

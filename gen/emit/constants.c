@@ -15,7 +15,9 @@ static void emit_numbers(wt_emitter *e) {
     if (tiling->pipeline != WT_STREAMING)
         WT_PRINT(e, ", BUFFERS = %d, BUFFER_BYTES = %d", tiling->stages, plan->buffer_bytes);
     WT_PRINT(e, ";\nconstexpr int LOAD_ALIGNMENT = %d;\n",
-             tiling->stages > 1 ? DIRECT_ALIGNMENT : 1);
+             plan->target->vendor == WT_NVIDIA ? WT_PIECE_BYTES
+             : tiling->stages > 1              ? DIRECT_ALIGNMENT
+                                               : 1);
     WT_PRINT(e, "constexpr int DOTS = %d, VECTOR = %d, ROWS_AT_ONCE = %d;\n", wt_dots(&plan->gemm),
              plan->vector, plan->rows_at_once);
     WT_PRINT(e, "constexpr u32 GRID_WIDTH = %d, DIES = %d, BAND = %d;\n", WT_GRID_WIDTH,

@@ -56,6 +56,35 @@ void wt_emit_wave_start(wt_emitter *e, const wt_operand *operand);
 // Brings in what writes the plan's operands to LDS and reads them.
 void wt_include_staging(wt_emitter *e);
 
+// hopper.c
+
+// mfma(), on a function of sm_90/mma.hip.
+void wt_emit_mma(wt_emitter *e, const char *name);
+
+// For a wgmma plan: the members of an operand's struct that load it, the main loop, and the entry.
+void wt_emit_boxes(wt_emitter *e, const wt_operand *operand);
+void wt_emit_wgmma(wt_emitter *e);
+void wt_emit_wgmma_entry(wt_emitter *e, const char *call);
+
+// hopper_attention.c
+
+// All that follows the arguments, and the members of K or V that place it in a buffer.
+void wt_emit_hopper_attention(wt_emitter *e);
+void wt_emit_ring_operand(wt_emitter *e, int which);
+
+// wgmma.c
+
+typedef struct {
+    const char *name; // of the function
+    int columns;
+    wt_type types[WT_SIDES];
+    bool along_k[WT_SIDES];
+    bool rows_in_registers;
+} wt_wgmma;
+
+void wt_emit_wgmma_call(wt_emitter *e, const wt_wgmma *wgmma);
+void wt_emit_register_split(wt_emitter *e);
+
 // types.c
 
 // The C++ type that holds an element, or for a packed type several.

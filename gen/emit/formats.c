@@ -1,6 +1,7 @@
 // Prints each side's format, which takes its elements from memory to the matrix unit, and the
 // instruction.
 #include "gen/emit/emit.h"
+#include "gen/text.h"
 
 enum { EACH_BYTE = 0x01010101 };
 
@@ -71,7 +72,8 @@ static void emit_dequantising(wt_emitter *e, const wt_format *format, const char
     if (format->exponent)
         WT_PRINT(e, "        two *= (%s)%d;\n", real, 1 << format->exponent);
     if (format->has_zero)
-        WT_PRINT(e, "        two += own.minus_zero;\n");
+        WT_PRINT(e, "        two += own.minus_zero%s;\n",
+                 format->by_nibbles && format->zero_type == WT_F16 ? " + Staged::lag()" : "");
     if (format->has_offset)
         WT_PRINT(e,
                  "        two = __builtin_elementwise_fma(two, Two<%s>(own.scale), "
@@ -85,7 +87,9 @@ static void emit_widening(wt_emitter *e, const wt_format *format) {
     bool in_f32 = widens_in_f32(e, format), dequantised = format->scaling == WT_DEQUANTISED;
     const char *real = in_f32 ? "f32" : "f16";
     WT_PRINT(e, "\n    static constexpr bool WIDENED = true;\n    using Staged = ");
-    if (format->staged == WT_NF4)
+    if (format->by_nibbles)
+        WT_PRINT(e, "NibblePair<%s>;\n", WT_BOOL(format->stored == WT_I4));
+    else if (format->staged == WT_NF4)
         WT_PRINT(e, "Nf4Byte<%s>;\n", format->has_zero || format->has_offset ? "i32" : "i16");
     else if (wt_is_fp8(format->staged))
         WT_PRINT(e, "%s;\n", wt_types[format->staged].name);
@@ -150,7 +154,10 @@ static void include_parts(wt_emitter *e, const wt_format *format) {
     if (format->widened && wt_is_fp8(format->staged))
         wt_emit_type(e, format->staged);
     else if (format->widened)
-        wt_include(e, "types", format->staged == WT_NF4 ? "nf4_bytes" : "bytes");
+        wt_include(e, "types",
+                   format->by_nibbles         ? "nibbles"
+                   : format->staged == WT_NF4 ? "nf4_bytes"
+                                              : "bytes");
     if (format->widened && e->plan->gemm.element == WT_BF16 &&
         (format->scaling == WT_DEQUANTISED || format->staged == WT_NF4))
         wt_include(e, "target", "dequantised_bf16");
@@ -200,14 +207,20 @@ static void emit_instruction(wt_emitter *e) {
     const wt_instruction *instruction = e->plan->tiling.instruction;
     const wt_format *x = &gemm->formats[WT_COLUMNS], *y = &gemm->formats[WT_ROWS];
     const char *sums = gemm->folds ? "Partials" : "Accumulator";
+    char name[64] = "";
+    wt_append(name, sizeof name, "", "%s", instruction->builtin);
+    if (instruction->formats == WT_NAMED_FORMATS)
+        wt_append(name, sizeof name, "", "_%s_%s",
+                  wt_types[x->staged].mantissa == 3 ? "fp8" : "bf8",
+                  wt_types[y->staged].mantissa == 3 ? "fp8" : "bf8");
+    if (e->plan->target->id == WT_SM_90) {
+        wt_emit_mma(e, name);
+        return;
+    }
     WT_PRINT(e,
              "\nWT_INLINE %s mfma(FormatB::Operand x, FormatA::Operand y, %s sum%s) {\n"
              "    return %s",
-             sums, sums, wt_is_microscaled(gemm) ? ", i32 x_scale, i32 y_scale" : "",
-             instruction->builtin);
-    if (instruction->formats == WT_NAMED_FORMATS)
-        WT_PRINT(e, "_%s_%s", wt_types[x->staged].mantissa == 3 ? "fp8" : "bf8",
-                 wt_types[y->staged].mantissa == 3 ? "fp8" : "bf8");
+             sums, sums, wt_is_microscaled(gemm) ? ", i32 x_scale, i32 y_scale" : "", name);
     if (instruction->formats == WT_CODED_FORMATS)
         emit_coded_call(e, x, y);
     else
@@ -221,8 +234,12 @@ void wt_emit_formats(wt_emitter *e) {
         include_parts(e, &gemm->formats[side]);
     for (int i = 0; i < gemm->operand_count && !wt_is_microscaled(gemm); i++)
         wt_include_scale_types(e, &gemm->sources[i]);
+    bool by_wave = e->plan->tiling.pipeline != WT_WGMMA;
+    if (by_wave && e->plan->target->id == WT_SM_90)
+        wt_include(e, "sm_90", "mma");
     wt_emit_section(e, "formats");
     emit_format(e, WT_ROWS);
     emit_format(e, WT_COLUMNS);
-    emit_instruction(e);
+    if (by_wave)
+        emit_instruction(e);
 }

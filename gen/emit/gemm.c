@@ -10,9 +10,13 @@ static void include_stager(wt_emitter *e) {
                                     : "stage_registers");
 }
 
-static const char *multiplier_of(const wt_gemm *gemm) {
+static const char *multiplier_of(const wt_plan *plan) {
+    const wt_gemm *gemm = &plan->gemm;
     if (gemm->folds)
         return gemm->shifted ? "multiply_shifted" : "multiply_scaled";
+    if (plan->target->id == WT_SM_90 && plan->tiling.pipeline != WT_PING_PONG &&
+        plan->shares[WT_ROWS].fragments % 2 == 0)
+        return "multiply_pairs";
     return wt_is_microscaled(gemm) ? "multiply_microscaled" : "multiply";
 }
 
@@ -28,7 +32,7 @@ static void include_main_loop(wt_emitter *e) {
         wt_include(e, "tile", streaming ? "scales_streamed" : "scales_staged");
     if (wt_dots(gemm) > 1)
         wt_include(e, "tile", streaming ? "pair_streamed" : "pair_staged");
-    wt_include(e, "tile", multiplier_of(gemm));
+    wt_include(e, "tile", multiplier_of(e->plan));
     wt_include(e, "kernel", wt_pipeline_names[pipeline]);
 }
 
@@ -41,6 +45,11 @@ static void include_work(wt_emitter *e) {
         wt_include(e, "epilogue", e->plan->stored_vector ? "store_rows" : "store_tile");
     if (wt_plan_shares_k(e->plan))
         wt_include(e, "epilogue", tallies ? "finish_by_tile" : "finish_by_thread");
+    if (tiling->pipeline == WT_WGMMA) {
+        wt_include(e, "kernel", tiling->split_k > 1 ? "split_jobs" : "whole_jobs");
+        wt_include(e, "kernel", "wgmma");
+        return;
+    }
     wt_include(e, "kernel",
                tiling->stream_k      ? "stream_k"
                : tiling->split_k > 1 ? "split_k"
@@ -59,7 +68,10 @@ static int waves_per_simd(const wt_plan *plan) {
 static void emit_entries(wt_emitter *e) {
     const wt_plan *plan = e->plan;
     wt_emit_section(e, "entry");
-    wt_emit_entry(e, "wtk", waves_per_simd(plan), "gemm");
+    if (plan->tiling.pipeline == WT_WGMMA)
+        wt_emit_wgmma_entry(e, "gemm");
+    else
+        wt_emit_entry(e, "wtk", waves_per_simd(plan), "gemm");
     if (wt_plan_shares_k(plan))
         wt_emit_entry(e, "wtf", 1, "finish_gemm");
     if (plan->gemm.reductions > plan->gemm.tiled_reductions)
@@ -74,7 +86,10 @@ void wt_emit_gemm(wt_emitter *e) {
     wt_emit_formats(e);
     wt_emit_layouts(e);
     wt_include(e, "target", "wave");
-    include_main_loop(e);
+    if (e->plan->tiling.pipeline == WT_WGMMA)
+        wt_emit_wgmma(e);
+    else
+        include_main_loop(e);
     wt_emit_epilogue(e);
     if (e->plan->gemm.reductions > 0)
         wt_emit_reductions(e);

@@ -9,12 +9,23 @@ void wt_emit_section(wt_emitter *e, const char *title) {
     WT_PRINT(e, "\n// ---- %s %s\n", title, rule + strlen(title) + 1);
 }
 
+// target/ is AMD's. Another vendor's target has its own folder, with the same names in it.
+static int find_template(const wt_target *target, const char *name, size_t length) {
+    static const char amd[] = "target/";
+    bool is_own = target->vendor != WT_AMD && strncmp(name, amd, strlen(amd)) == 0;
+    size_t skipped = is_own ? strlen(amd) - 1 : 0;
+    char path[64];
+    snprintf(path, sizeof path, "%s%.*s", is_own ? target->name : "", (int)(length - skipped),
+             name + skipped);
+    int number = 0;
+    while (number < wt_template_count && strcmp(wt_templates[number].name, path) != 0)
+        number++;
+    return number;
+}
+
 static void inline_template(wt_emitter *e, const char *name, size_t length) {
     static const char directive[] = "#include \"";
-    int number = 0;
-    while (number < wt_template_count && (strlen(wt_templates[number].name) != length ||
-                                          strncmp(wt_templates[number].name, name, length) != 0))
-        number++;
+    int number = find_template(e->plan->target, name, length);
     if (number == wt_template_count) {
         WT_PRINT(e, "#error \"wavetile lacks its template %.*s\"\n", (int)length, name);
         return;

@@ -25,16 +25,20 @@ static void emit_operand(wt_emitter *e, int number, const char *prefix) {
     WT_PRINT(e, "    using Format = Format%c;\n", letter);
     WT_PRINT(e, "    static constexpr bool FOR_ROWS = %s, BLOCKED = %s;\n",
              WT_BOOL(source->side == WT_ROWS), WT_BOOL(source->is_blocked));
+    if (wt_is_paired(&plan->gemm, source->side) && !wt_lanes_stage(plan))
+        WT_PRINT(e, "    static constexpr int PASSES = 0, LOADS = 0; // which its pair adds up\n");
     wt_emit_operand(e, operand);
     emit_matrix(e, source);
-    if (plan->gemm.formats[source->side].scaling) {
+    bool scaled = plan->gemm.formats[source->side].scaling;
+    if (scaled && plan->tiling.pipeline != WT_WGMMA) {
         if (plan->tiling.pipeline != WT_STREAMING)
             WT_PRINT(e, "\n    static constexpr int SCALES_START = %d, CHUNK_TILES = %d;",
                      operand->scales_start, plan->chunk_tiles);
         WT_PRINT(e, "\n    // The first element whose scales a lane holds.\n");
         wt_emit_lane_place(e, operand, "holder", &operand->holder);
-        wt_emit_scale_loads(e, source);
     }
+    if (scaled)
+        wt_emit_scale_loads(e, source);
     WT_PRINT(e, "};\n");
 }
 

@@ -27,9 +27,12 @@ void wt_emit_lane_place(wt_emitter *e, const wt_operand *operand, const char *na
 static void emit_reader(wt_emitter *e, const wt_operand *operand) {
     int per_run = operand->group_lines / e->plan->tiling.instruction->m;
     int turn = operand->waves * operand->group_lines;
-    WT_PRINT(e, "    // Where a lane reads its first fragment, and how many lines on it reads the "
-                "others.\n");
-    wt_emit_lane_place(e, operand, "reader", &operand->reader);
+    if (e->plan->tiling.pipeline != WT_WGMMA) {
+        WT_PRINT(e,
+                 "    // Where a lane reads its first fragment, and how many lines on it reads the "
+                 "others.\n");
+        wt_emit_lane_place(e, operand, "reader", &operand->reader);
+    }
     WT_PRINT(e, WT_MEMBER "int fragment_line(int i) { return ");
     if (per_run > 1) {
         WT_PRINT(e, "i / %d * %d + ", per_run, turn);
@@ -98,15 +101,17 @@ static void emit_staging(wt_emitter *e, const wt_operand *operand) {
 }
 
 void wt_emit_operand(wt_emitter *e, const wt_operand *operand) {
-    bool in_lds = e->plan->tiling.pipeline != WT_STREAMING;
+    bool is_staged = wt_lanes_stage(e->plan);
     WT_PRINT(e, "    static constexpr bool ALONG_K = %s;\n", WT_BOOL(operand->along_k));
     WT_PRINT(e, "    static constexpr int LINES = %d, FRAGMENTS = %d;\n", operand->lines,
              operand->fragments);
-    if (in_lds)
+    if (e->plan->tiling.pipeline == WT_WGMMA)
+        wt_emit_boxes(e, operand);
+    if (is_staged)
         emit_staging(e, operand);
     WT_PRINT(e, "\n");
     emit_reader(e, operand);
-    if (in_lds) {
+    if (is_staged) {
         emit_lds_offset(e, operand);
         emit_piece(e, operand);
     }

@@ -20,16 +20,19 @@ static void emit_heading(wt_emitter *e) {
     wt_schedule schedule = wt_plan_schedule(e->plan);
     WT_PRINT(e, "// ");
     wt_schedule_print(e->out, &schedule);
-    WT_PRINT(e, "\n//\n// It needs no headers. Compile it as HIP, with");
-    for (const char *const *option = wt_compiler_options; *option; option++)
-        WT_PRINT(e, "%s%s",
-                 option == wt_compiler_options || strcmp(*option, "-mllvm") == 0 ? "\n//   " : " ",
+    bool is_hip = e->plan->target->vendor == WT_AMD;
+    const char *const *options = wt_options_for(e->plan->target);
+    WT_PRINT(e, "\n//\n// It needs no headers. Compile it %s, with",
+             is_hip ? "as HIP" : "by NVRTC for sm_90a");
+    for (const char *const *option = options; *option; option++)
+        WT_PRINT(e, "%s%s", option == options || strcmp(*option, "-mllvm") == 0 ? "\n//   " : " ",
                  *option);
-    WT_PRINT(e,
-             "\n// `wavetile gen --json` gives the grid and the arguments.\n\n"
-             "#if defined(__HIP_DEVICE_COMPILE__) && !defined(__%s__)\n"
-             "#error \"%s was generated for %s\"\n#endif\n",
-             target, e->spec->name, target);
+    WT_PRINT(e, "\n// `wavetile gen --json` gives the grid and the arguments.\n\n");
+    if (is_hip)
+        WT_PRINT(e, "#if defined(__HIP_DEVICE_COMPILE__) && !defined(__%s__)\n", target);
+    else
+        WT_PRINT(e, "#if defined(__CUDA_ARCH__) && !defined(__CUDA_ARCH_FEAT_SM90_ALL)\n");
+    WT_PRINT(e, "#error \"%s was generated for %s\"\n#endif\n", e->spec->name, target);
 }
 
 void wt_emit_entry(wt_emitter *e, const char *prefix, int waves_per_simd, const char *call) {

@@ -45,6 +45,11 @@ int wt_k_pack_within_groups(const wt_plan *plan);
 // many registers is whole.
 wt_misfit wt_gemm_shape(wt_plan *plan);
 
+// Parts of that which hold for any pipeline.
+void wt_gemm_shape_epilogue(wt_plan *plan);
+int wt_gemm_band(const wt_plan *plan);
+int wt_cut_vector_bytes(const wt_plan *plan); // in LDS
+
 // Estimates the plan's registers, once it has its counts. Returns whether they fit.
 bool wt_gemm_count_registers(wt_plan *plan);
 

@@ -213,18 +213,21 @@ static int place_tiles(wt_plan *plan) {
     }
 }
 
-static void place_in_lds(wt_plan *plan) {
+int wt_cut_vector_bytes(const wt_plan *plan) {
     const wt_gemm *gemm = &plan->gemm;
+    return (wt_dots(gemm) + gemm->tiled_reductions) * plan->tiling.tile[WT_ROWS] * plan->vector *
+           wt_type_bytes(gemm->sum);
+}
+
+static void place_in_lds(wt_plan *plan) {
     int main_loop = place_tiles(plan);
     if (plan->tiling.pipeline == WT_STREAMING)
         main_loop =
             (plan->threads - plan->target->wave_size) * wt_sum_registers(plan) * WT_REGISTER_BYTES;
-    int cut_vectors = (wt_dots(gemm) + gemm->tiled_reductions) * plan->tiling.tile[WT_ROWS] *
-                      plan->vector * wt_type_bytes(gemm->sum);
-    plan->lds_bytes = wt_max(main_loop, cut_vectors);
+    plan->lds_bytes = wt_max(main_loop, wt_cut_vector_bytes(plan));
 }
 
-static void shape_epilogue(wt_plan *plan) {
+void wt_gemm_shape_epilogue(wt_plan *plan) {
     enum { INPUT_REGISTERS = 32 };
     int fragments = plan->operands[WT_ROWS].fragments;
     int per_row = plan->vector * plan->gemm.input_bytes / WT_REGISTER_BYTES + 1;
@@ -235,7 +238,7 @@ static void shape_epilogue(wt_plan *plan) {
 }
 
 // The workgroups that share an L2 read least when their tiles make a square.
-static int band_of(const wt_plan *plan) {
+int wt_gemm_band(const wt_plan *plan) {
     int together = plan->target->default_cus / plan->target->dies * plan->occupancy, band = 1;
     int bits[WT_SIDES];
     for (int side = 0; side < WT_SIDES; side++)
@@ -282,8 +285,8 @@ wt_misfit wt_gemm_shape(wt_plan *plan) {
         return WT_TOO_MUCH_LDS;
     bool fits = wt_gemm_count_registers(plan);
     plan->occupancy = wt_plan_occupancy(plan);
-    plan->band = band_of(plan);
-    shape_epilogue(plan);
+    plan->band = wt_gemm_band(plan);
+    wt_gemm_shape_epilogue(plan);
     plan->stored_vector = stored_vector_of(plan);
     return fits ? WT_FITS : WT_TOO_MANY_REGISTERS;
 }

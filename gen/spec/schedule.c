@@ -8,7 +8,7 @@
 enum { MAX_SETTING = 4096 };
 
 enum { ARCH = WT_SETTING_COUNT, KEY_COUNT };
-enum { MAX_WORDS = 3, EVERY_TARGET = WT_BIT(WT_TARGET_COUNT) - 1 };
+enum { MAX_WORDS = 4, EVERY_TARGET = WT_BIT(WT_TARGET_COUNT) - 1 };
 
 // A value is so many numbers, or else one of the words, which count from 1.
 static const struct {
@@ -39,8 +39,8 @@ static const struct {
                            .words = {[WT_M] = "m", [WT_N] = "n"},
                            .only_with_dots = true},
     [WT_SET_PIPELINE] = {.name = "pipeline",
-                         .example = "interleave, ping_pong or streaming",
-                         .words = {NULL, "interleave", "ping_pong", "streaming"}},
+                         .example = "interleave, ping_pong, streaming or wgmma",
+                         .words = {NULL, "interleave", "ping_pong", "streaming", "wgmma"}},
     [WT_SET_STREAM_K] = {.name = "stream_k", .example = "off or on", .words = {NULL, "off", "on"}},
     [WT_SET_STAGES] = {.name = "stages", .numbers = 1, .example = "2"},
     [WT_SET_REALIGN] = {.name = "realign",

@@ -23,10 +23,10 @@ WT_INLINE bool leave_part(const Arguments &args, const Work &work, int row, cons
     return true;
 }
 
-// The workgroups that shared the keys now share the rows: a wave has a row, and a lane four
+// The workgroups that shared the keys now share the rows: a wave has a row, and a lane a few
 // columns.
 WT_INLINE void merge_parts(const Arguments &args) {
-    constexpr int width = 4, at_once = 8, waves = THREADS / WAVE_SIZE;
+    constexpr int width = 256 / WAVE_SIZE, at_once = 8, waves = THREADS / WAVE_SIZE;
     static_assert(V::COLUMNS <= width * WAVE_SIZE, "a wave holds a row");
     const Work work = find_work(args);
     const int rows = rows_of(work, work.sequence.queries.stored), column = lane_index() * width;

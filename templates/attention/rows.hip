@@ -144,12 +144,12 @@ struct Row {
         constexpr f32 heaviest = 1024, huge = 65536;
         f32 powers[LANE_SCORES];
         f32 sum = exponentiate(powers, [&](f32 x) { return __builtin_fmaf(x, log2_rate, offset); });
-        if (lanes_where(!(sum <= sum_limit))) {
+        if (in_any_lane(!(sum <= sum_limit))) {
             f32 top = LOWEST;
             WT_UNROLL
             for (int i = 0; i < LANE_SCORES; i++)
                 top = __builtin_fmaxf(top, score(i));
-            top = combine_lanes<Maximising<f32>, MFMA_LINES, WAVE_SIZE>(top);
+            top = combine_lanes<Maximising<f32>, MFMA_LINES, WAVE_SIZE, true>(top);
             const f32 factor = total.raise_top(top, log2_rate);
             offset = -total.top * log2_rate;
             sum_limit = total.top == LOWEST || __builtin_fabsf(offset) > huge ? -1 : heaviest;
@@ -178,3 +178,20 @@ struct Row {
         }
     }
 };
+
+// Turns the scores of the tile that starts at `key` into weights.
+WT_INLINE void weigh_rows(const Arguments &args, const Work &work, Row (&rows)[ROW_FRAGMENTS],
+                          int key, Keys unmasked) {
+    WT_UNROLL
+    for (int i = 0; i < ROW_FRAGMENTS; i++)
+        if constexpr (ADJUSTED)
+            rows[i].adjust(args, work.sequence, key);
+    if ((WINDOW && key < unmasked.first) || key > unmasked.end - TILE_KEYS) {
+        WT_UNROLL
+        for (int i = 0; i < ROW_FRAGMENTS; i++)
+            rows[i].mask(key);
+    }
+    WT_UNROLL
+    for (int i = 0; i < ROW_FRAGMENTS; i++)
+        rows[i].weigh();
+}

@@ -21,11 +21,13 @@ struct Maximising {
     }
 };
 
-// Combines the lanes whose numbers differ only in the bits from FIRST up to END.
-template <class R, int FIRST, int END>
+// Combines the lanes whose numbers differ only in the bits from FIRST up to END. If the whole
+// wave does so together, it helps to say so.
+template <class R, int FIRST, int END, bool TOGETHER = false>
 WT_INLINE typename R::Value combine_lanes(typename R::Value value) {
     WT_UNROLL
     for (int bit = FIRST; bit < END; bit *= 2)
-        value = R::combine(value, from_lane(value, lane_index() ^ bit));
+        value = R::combine(
+            value, from_lane<TOGETHER ? WAVE_SIZE - 1 : END - FIRST>(value, lane_index() ^ bit));
     return value;
 }

@@ -1,4 +1,4 @@
-#include "attention/rows.hip"
+#include "attention/finish.hip"
 #include "tile/read_fragment.hip"
 
 // Each step has two phases. In one a wave makes a tile's scores, and adds the values of the tile
@@ -101,18 +101,7 @@ WT_INLINE void sum_keys(const Arguments &args, const Work &work, Keys keys,
     for (int key = keys.first, buffer = 0; key < keys.end; key += TILE_KEYS) {
         const int filled = follows ? buffer : next_buffer(buffer);
         k.refill(filled), v.refill(filled);
-        WT_UNROLL
-        for (int i = 0; i < ROW_FRAGMENTS; i++)
-            if constexpr (ADJUSTED)
-                rows[i].adjust(args, work.sequence, key);
-        if ((WINDOW && key < unmasked.first) || key > unmasked.end - TILE_KEYS) {
-            WT_UNROLL
-            for (int i = 0; i < ROW_FRAGMENTS; i++)
-                rows[i].mask(key);
-        }
-        WT_UNROLL
-        for (int i = 0; i < ROW_FRAGMENTS; i++)
-            rows[i].weigh();
+        weigh_rows(args, work, rows, key, unmasked);
         barrier<DIRECT ? 0 : ANY_LOADS>();
         buffer = next_buffer(buffer);
         multiplier.run<true>(rows, buffer);
@@ -135,20 +124,5 @@ WT_INLINE void attend(const Arguments &args) {
         rows[i].clear();
     if (keys.first < keys.end)
         sum_keys(args, work, keys, rows);
-    WT_UNROLL
-    for (int i = 0; i < ROW_FRAGMENTS; i++) {
-        Row &own = rows[i];
-        own.keep_values_whole();
-        own.total.sum = combine_lanes<Adding<f32>, MFMA_LINES, WAVE_SIZE>(own.total.sum);
-        const int row = lane_row(i);
-        if (row >= rows_of(work, work.sequence.queries.stored) || leave_part(args, work, row, own))
-            continue;
-        const Query query = query_of(work, row);
-        const Conclusion conclusion(args, query, own.total,
-                                    row < rows_of(work, work.sequence.queries.used));
-        own.visit_values(
-            [&](int column, auto vector) { conclusion.store(args, query, column, vector); });
-        if (lane_index() < MFMA_LINES)
-            store_row_outputs(args, query, conclusion.logsumexp);
-    }
+    finish_rows(args, work, rows);
 }

@@ -41,7 +41,7 @@ WT_INLINE void multiply_between(Sums &sums, Slice &slice, Job job) {
         WT_UNROLL
         for (int i = from; i < from + per_job; i++) {
             const int column = i % B::FRAGMENTS, row = i / B::FRAGMENTS % A::FRAGMENTS;
-            if (i < to)
+            if (i < to && row % MULTIPLY_ROWS == 0)
                 slice.multiplier.multiply(sums.of[row][column], slice.a[row], slice.b[column],
                                           i / (A::FRAGMENTS * B::FRAGMENTS));
         }

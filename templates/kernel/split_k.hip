@@ -13,8 +13,4 @@ WT_INLINE void gemm(const Arguments &args) {
     store_partial_sums(args, tile, sums, number * SPLIT_K + part);
 }
 
-WT_INLINE void finish_gemm(const Arguments &args) {
-    const u32 tiles = args.tiles, number = workgroup_index() % tiles;
-    add_partial_sums(args, find_tile(args, number), workgroup_index() / tiles, number * SPLIT_K,
-                     SPLIT_K);
-}
+#include "kernel/finish_split.hip"

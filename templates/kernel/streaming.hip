@@ -14,7 +14,7 @@ WT_INLINE void multiply_slice(Sums &sums, GetA get_a, GetB get_b) {
     for (int column = 0; column < B::FRAGMENTS; column++) {
         const Fragment<FormatB> b = get_b(column);
         WT_UNROLL
-        for (int i = 0; i < MULTIPLY_STEPS * A::FRAGMENTS; i++)
+        for (int i = 0; i < MULTIPLY_STEPS * A::FRAGMENTS; i += MULTIPLY_ROWS)
             multiplier.multiply(sums.of[i % A::FRAGMENTS][column], a[i % A::FRAGMENTS], b,
                                 i / A::FRAGMENTS);
     }

@@ -3,7 +3,7 @@
 #define WT_KERNEL(threads, waves_per_simd)                                                         \
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads),               \
                               amdgpu_waves_per_eu(waves_per_simd))) void
-#define WT_SHARED static __attribute__((shared, aligned(16)))
+#define WT_SHARED_BYTES(name, bytes) static __attribute__((shared, aligned(16))) char name[bytes]
 
 // Opaque, so that what is derived from it is computed where it is used. Otherwise the compiler
 // hoists it all out of the outer loops and keeps it in registers throughout the main loop.

@@ -3,7 +3,7 @@
 #include "tile/work.hip"
 
 // Each slice lies in one group of k. It is summed apart, and folded into the total with its scales.
-constexpr int MULTIPLY_STEPS = 1;
+constexpr int MULTIPLY_STEPS = 1, MULTIPLY_ROWS = 1;
 
 // B goes first, which gives each lane neighbouring columns of the output.
 WT_INLINE Partials slice_product(const Fragment<FormatA> &a, const Fragment<FormatB> &b) {

@@ -28,7 +28,7 @@ template <class Format>
 WT_INLINE Fragment<Format> widen(const StagedFragment<Format> &staged) {
     Fragment<Format> fragment = {{}, staged.scales};
     if constexpr (Format::WIDENED) {
-        u32 pairs[FRAGMENT_K / 2];
+        u32 pairs[(FRAGMENT_K + 1) / 2];
         WT_UNROLL
         for (int i = 0; i < FRAGMENT_K / 2; i++)
             pairs[i] = Format::widen(staged.words[i / 2], i % 2, staged.scales);

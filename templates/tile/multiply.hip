@@ -1,6 +1,6 @@
 #include "tile/fragment.hip"
 
-constexpr int MULTIPLY_STEPS = K_PACK;
+constexpr int MULTIPLY_STEPS = K_PACK, MULTIPLY_ROWS = 1;
 
 // B goes first, which gives each lane neighbouring columns of the output.
 struct Multiplier {

@@ -1,6 +1,6 @@
 #include "tile/fragment.hip"
 
-constexpr int MULTIPLY_STEPS = 1;
+constexpr int MULTIPLY_STEPS = 1, MULTIPLY_ROWS = 1;
 
 template <class Format>
 WT_INLINE u32 scale_code(const Fragment<Format> &fragment) {

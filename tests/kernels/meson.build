@@ -11,6 +11,7 @@ foreach name : [
   'property',
   'quantised_property',
   'sharing',
+  'wgmma',
 ]
   test(
     'kernels-' + name,
@@ -27,13 +28,19 @@ foreach name : [
   )
 endforeach
 
-test(
-  'kernels-functions',
-  executable('test-kernels-functions', 'test_functions.c', dependencies: [sim_rig_dep, reference_dep]),
-  env: test_env,
-  suite: 'kernels',
-  timeout: 1800,
-)
+# The first links the simulator, which would be taken for the GPU's driver in the second.
+foreach name, needs : {
+  'functions': [sim_rig_dep, reference_dep],
+  'functions_on_gpu': [test_support_dep, harness_dep, declare_dependency(link_with: trial)],
+}
+  test(
+    'kernels-' + name,
+    executable('test-kernels-' + name, 'test_@0@.c'.format(name), 'bounds.c', dependencies: needs),
+    env: test_env,
+    suite: 'kernels',
+    timeout: 1800,
+  )
+endforeach
 
 sweep = static_library('sweep', 'sweep.c', dependencies: [test_support_dep, harness_dep])
 foreach name : ['combinations', 'porting', 'shapes']

@@ -177,6 +177,25 @@ static void only_gfx90a_flushes_subnormal_inputs(void **state) {
     }
 }
 
+// A matrix unit that keeps fewer bits than f32 would stop counting on the way.
+static void a_long_sum_of_8_bit_floats_is_exact(void **state) {
+    (void)state;
+    enum { K = 1 << 16 };
+    for (int turn = 0; turn < trial_target_count(); turn++) {
+        trial_open(trial_target(turn)->name, 0,
+                   "in a e4m3[m,k]; in b e4m3[n,k]; out d f32[m,n] = dot(a, b); schedule split_k=1",
+                   "m=64 n=64 k=4096");
+        trial_sizes(1, 1, 1, K);
+        trial_fill(REF_SMALL_INTEGERS, 1);
+        for (int e = 0; e < K; e++) {
+            trial_set("a", e, 1);
+            trial_set("b", e, 1);
+        }
+        assert_int_equal(trial_run_and_check().exact, 1);
+        assert_true(trial_get("d", 0) == K);
+    }
+}
+
 static void fixed_sizes_and_awkward_names_compile(void **state) {
     (void)state;
     trial_open(
@@ -235,6 +254,7 @@ int main(void) {
         cmocka_unit_test(tensors_reach_past_4_gib),
         cmocka_unit_test(idle_lanes_store_nothing),
         cmocka_unit_test(only_gfx90a_flushes_subnormal_inputs),
+        cmocka_unit_test(a_long_sum_of_8_bit_floats_is_exact),
         cmocka_unit_test(a_kernel_that_spills_accumulators_is_right),
         cmocka_unit_test(a_kernel_that_spills_scalars_is_right),
         cmocka_unit_test(fixed_sizes_and_awkward_names_compile),

@@ -2,38 +2,13 @@
 // The simulator rounds exp2, log2, roots and reciprocals to nearest, where a GPU may give either
 // neighbour of the true value. So the functions also run on the host, always given the farther one.
 #include <dlfcn.h>
-#include <float.h>
-#include <math.h>
 #include <string.h>
 
 #include "gen/arithmetic.h"
+#include "tests/kernels/bounds.h"
 #include "tests/tools/sim/rig.h"
-#include "tools/reference/functions.h"
 
-enum { COUNT = 1 << 15, THREADS = 256 };
-
-// Result i of each function has the arguments x[i], x[i + 1] and x[i + 2].
-static float x[COUNT + 2], results[WT_FUNCTION_COUNT][COUNT];
-
-static const float specials[] = {
-    0,        -0.0F,   NAN,      1,       -1,       INFINITY,     -INFINITY,     NAN,
-    INFINITY, FLT_MAX, -FLT_MAX, FLT_MIN, -FLT_MIN, FLT_TRUE_MIN, -FLT_TRUE_MIN, 3,
-    -3,       0.625F,  88.7F,    88.8F,   -87.4F,   -103.9F,      -104,          1 - 0x1p-24F,
-};
-
-// A third each: any bits at all, the range where activations bend, and the neighbours of 1.
-static void draw_arguments(void) {
-    for (int i = 0; i < COUNT + 2; i++) {
-        uint32_t bits = rig_random();
-        float spread = (float)(int32_t)bits * 0x1p-31F;
-        memcpy(&x[i], &bits, sizeof bits);
-        if (i % 3 == 1)
-            x[i] = spread * (i % 4 ? 6 : 110);
-        if (i % 3 == 2)
-            x[i] = 1 + ldexpf(spread, -(i % 22));
-    }
-    memcpy(x, specials, sizeof specials);
-}
+enum { THREADS = 256 };
 
 static const char *write_source(const char *name, const char *before, const char *after) {
     const char *includes = "", *calls = "";
@@ -66,51 +41,11 @@ static const char *compile(const char *source, const char *options) {
     return path;
 }
 
-static ref_estimate expected_at(wt_function function, int i) {
-    if (function == WT_RELU_GRAD)
-        return ref_exact(isnan(x[i]) ? NAN : (float)(x[i] > 0));
-    if (function == WT_RSQRT && x[i] == 0) // here the zero's sign is known
-        return ref_exact(1 / x[i]);
-    ref_estimate arguments[] = {ref_exact(x[i]), ref_exact(x[i + 1]), ref_exact(x[i + 2])};
-    return ref_call(WT_F32, function, arguments);
-}
-
-static void judge(const char *where, double worst[WT_FUNCTION_COUNT]) {
-    for (wt_function f = 0; f < WT_FUNCTION_COUNT; f++) {
-        for (int i = 0; i < COUNT; i++) {
-            ref_estimate expected = expected_at(f, i);
-            double got = results[f][i];
-            if (got == expected.value || (isnan(got) && isnan(expected.value)))
-                continue;
-            double ratio = fabs(got - expected.value) / expected.error;
-            if (!(ratio <= 1) || isinf(expected.error))
-                fail_msg("%s: %s(%a) is %a, not %a to within %a", where, wt_functions[f].name, x[i],
-                         got, expected.value, expected.error);
-            if (fabs(got) >= FLT_MIN) // underflow has its own share of the bound
-                worst[f] = fmax(worst[f], ratio);
-        }
-    }
-}
-
-static void sweep(const char *where, int rounds, void (*run)(void *), void *function) {
-    double worst[WT_FUNCTION_COUNT] = {0};
-    for (int round = 0; round < rounds; round++) {
-        draw_arguments();
-        run(function);
-        judge(where, worst);
-    }
-    print_message("%s, %d arguments, share of the bound:", where, rounds * COUNT);
-    for (int f = 0; f < WT_FUNCTION_COUNT; f++)
-        if (worst[f] > 0)
-            print_message(" %s %.2f", wt_functions[f].name, worst[f]);
-    print_message("\n");
-}
-
 static void run_in_simulator(void *function) {
     void *in = NULL, *out = NULL, *parameters[] = {&out, &in};
-    assert_hip(hipMalloc(&in, sizeof x));
+    assert_hip(hipMalloc(&in, sizeof swept));
     assert_hip(hipMalloc(&out, sizeof results));
-    assert_hip(hipMemcpy(in, x, sizeof x, hipMemcpyHostToDevice));
+    assert_hip(hipMemcpy(in, swept, sizeof swept, hipMemcpyHostToDevice));
     assert_hip(hipModuleLaunchKernel(function, COUNT / THREADS, 1, 1, THREADS, 1, 1, 0, NULL,
                                      parameters, NULL));
     assert_hip(hipMemcpy(results, out, sizeof results, hipMemcpyDeviceToHost));
@@ -135,7 +70,7 @@ static void bounds_hold_in_the_simulator(void **state) {
                                                  "--no-gpu-bundle-output -nogpuinc -nogpulib",
                                                  rig_targets[i]))));
         assert_hip(hipModuleGetFunction(&function, module, "test"));
-        sweep(rig_targets[i], test_long() ? 128 : 1, run_in_simulator, function);
+        sweep_bounds(rig_targets[i], test_long() ? 128 : 1, rig_random, run_in_simulator, function);
         assert_hip(hipModuleUnload(module));
     }
 }
@@ -156,7 +91,7 @@ static const char worst_hardware[] =
 static void run_on_host(void *function) {
     void (*apply)(float *, const float *, int) = function;
     for (int i = 0; i < COUNT; i++)
-        apply(results[0], x, i);
+        apply(results[0], swept, i);
 }
 
 static void bounds_hold_with_the_worst_rounding(void **state) {
@@ -167,7 +102,8 @@ static void bounds_hold_with_the_worst_rounding(void **state) {
     void *library =
         dlopen(compile(source, "-x c++ -Wno-ignored-attributes -shared -fPIC -lm"), RTLD_NOW);
     assert_non_null(library);
-    sweep("worst rounding", test_long() ? 512 : 4, run_on_host, dlsym(library, "test"));
+    sweep_bounds("worst rounding", test_long() ? 512 : 4, rig_random, run_on_host,
+                 dlsym(library, "test"));
     dlclose(library);
 }
 

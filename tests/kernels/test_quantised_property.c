@@ -80,7 +80,7 @@ static const char *random_statements(int seed) {
     bool first_in_a = below(3) == 0;
     wt_type of_a = first_in_a ? first : second, of_b = first_in_a ? second : first;
     batched = below(4) == 0;
-    wants_blocks = seed % 3 == 2;
+    wants_blocks = seed % 3 == 2 && trial_target(seed)->vendor == WT_AMD;
     operand a = random_operand("a", of_a, of_b, "m"), b = random_operand("b", of_b, of_a, "n");
     const char *text = test_format("%s%sout d f32%s = dot(%s, %s)", a.statements, b.statements,
                                    random_dims("m", "n", batched), a.form, b.form);

@@ -73,6 +73,19 @@ static bool folds_a_zero(const ref_operand *operand) {
     return operand->folded && operand->form->zero >= 0;
 }
 
+// Hopper sums 8-bit floats for 128 of k before it adds them to an f32. At each of four steps it
+// cuts 32 products, the sum so far and the result to a short fraction of the largest. Returns the
+// share of the products' magnitude that this may lose.
+static double short_sums_loss(const ref_dot_scratch *scratch, int row, int column) {
+    enum { SHORT_K = 128, CUTS = 4 * 34 };
+    const ref_operand *x = &scratch->operands[0], *y = &scratch->operands[1];
+    const ref_line *left = &x->lines[row], *right = &y->lines[column];
+    double last_place = ldexp(1, -x->short_fraction);
+    bool is_exact = SHORT_K * left->stored_largest * right->stored_largest * last_place <=
+                    left->stored_quantum * right->stored_quantum;
+    return x->short_fraction && y->short_fraction && !is_exact ? CUTS * last_place : 0;
+}
+
 static ref_estimate estimate_at(const ref_dot_scratch *scratch, int row, int column) {
     const ref_operand *x = &scratch->operands[0], *y = &scratch->operands[1];
     const ref_line *left = &x->lines[row], *right = &y->lines[column];
@@ -89,15 +102,17 @@ static ref_estimate estimate_at(const ref_dot_scratch *scratch, int row, int col
                    ? ref_unbounded(sum)
                    : ref_exact(sum);
     bool folded = x->folded || y->folded;
-    return ref_sum(x->dot_type, (ref_terms){
-                                    .steps = x->problem->sizes[WT_K] + PRODUCT_STEPS +
-                                             (folded ? FOLDING_STEPS : 0),
-                                    .sum = sum,
-                                    .magnitude = scratch->magnitudes[row][column],
-                                    .carried = scratch->carried[row][column],
-                                    .quantum = left->quantum * right->quantum,
-                                    .regrouped = folded,
-                                });
+    return ref_sum(
+        x->dot_type,
+        (ref_terms){
+            .steps = x->problem->sizes[WT_K] + PRODUCT_STEPS + (folded ? FOLDING_STEPS : 0),
+            .sum = sum,
+            .magnitude = scratch->magnitudes[row][column],
+            .carried = scratch->carried[row][column] +
+                       short_sums_loss(scratch, row, column) * scratch->magnitudes[row][column],
+            .quantum = left->quantum * right->quantum,
+            .regrouped = folded,
+        });
 }
 
 void ref_dot_block(const ref_problem *problem, const wt_target *target, int dot, ref_block *block,

@@ -27,6 +27,8 @@ void ref_operand_start(ref_operand *operand, const ref_problem *problem, const w
     wt_type other = problem->spec->parameters[dot->operands[1 - side].tensor].type;
     operand->multiplied_as = wt_types[other].bits == 16 ? other : own_type(operand);
     operand->flushes = target->flushes_16_bit_inputs && wt_types[operand->multiplied_as].bits == 16;
+    bool is_fp8 = operand->multiplied_as == WT_E4M3 || operand->multiplied_as == WT_E5M2;
+    operand->short_fraction = is_fp8 ? target->fp8_sum_fraction : 0;
 
     int nodes[2] = {0}, count = 0;
     if (form->scale >= 0)
@@ -36,7 +38,7 @@ void ref_operand_start(ref_operand *operand, const ref_problem *problem, const w
     ref_epilogue_init(&operand->constants, problem, nodes, count);
     operand->folded = count > 0 && operand->multiplied_as == own_type(operand);
     for (int line = 0; line < REF_BLOCK; line++)
-        operand->lines[line] = (ref_line){.quantum = INFINITY};
+        operand->lines[line] = (ref_line){.quantum = INFINITY, .stored_quantum = INFINITY};
 }
 
 static constants constants_at(ref_operand *operand, const int64_t position[WT_INDEX_COUNT]) {
@@ -118,6 +120,10 @@ static void read_line(ref_operand *operand, int line, int64_t position[WT_INDEX_
         operand->errors[k][line] = next.error;
         operand->has_errors |= next.error > 0;
         facts.quantum = next.quantum < facts.quantum ? next.quantum : facts.quantum;
+        if (operand->short_fraction) {
+            facts.stored_quantum = fmin(facts.stored_quantum, ref_quantum(x));
+            facts.stored_largest = fmax(facts.stored_largest, fabs(x));
+        }
         facts.has_nan |= isnan(x) || isnan(with.scale.value) || isnan(with.zero.value);
         facts.has_infinity |= !isfinite(next.value);
         facts.unbounded |= next.error == INFINITY;

@@ -19,8 +19,9 @@ typedef double ref_panel[REF_BLOCK][REF_BLOCK + 4];
 
 // What is known of all of a line that has been read.
 typedef struct {
-    double quantum;    // the largest power of two that divides each term of each element
-    bool has_infinity; // or a NaN that one made
+    double quantum; // the largest power of two that divides each term of each element
+    double stored_quantum, stored_largest; // of its elements before any scale
+    bool has_infinity;                     // or a NaN that one made
     bool has_nan;
     bool may_vanish; // an element that is not 0 may round to 0
     bool unbounded;  // a scale or zero point is infinite, or a weight may overflow
@@ -33,6 +34,7 @@ typedef struct {
     wt_type multiplied_as; // the 16-bit type that it is dequantised to, or else its own
     bool flushes;          // subnormals of that type
     bool folded;           // its scale or zero point is applied to partial sums
+    int short_fraction;    // the bits that sums of its products keep, if fewer than the dot's type
     ref_epilogue constants;
 
     ref_line lines[REF_BLOCK];

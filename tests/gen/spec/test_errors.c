@@ -204,7 +204,7 @@ static void sizes_and_schedules(void **state) {
     refused(GEMM "schedule stages=^99999999999999999999", "from 1 to 4096");
     refused(GEMM "schedule k_pack=1 ^k_pack=2", "k_pack is given twice");
     refused(GEMM "schedule wave_order=^k", "m or n");
-    refused(GEMM "schedule pipeline=^fast", "interleave, ping_pong or streaming");
+    refused(GEMM "schedule pipeline=^fast", "interleave, ping_pong, streaming or wgmma");
     refused(GEMM "schedule stream_k=^1", "off or on");
     refused(GEMM "schedule arch=^MI250X", "names a product, whose target is gfx90a");
     refused(GEMM "schedule arch=gfx942,^gfx1100", "gfx908, gfx90a, gfx942, gfx950");

@@ -60,6 +60,25 @@ static void a_weight_rounds_only_on_its_way_to_16_bits(void **state) {
     assert_true(is_exactly(product_of("i8", "i4", 127, 7, INT32_MAX, WT_GFX942), 0x1p31 - 889));
 }
 
+// Of 1 * 1 and `small` squared. f32 holds their sum, and 13 bits of fraction may not.
+static ref_estimate sum_of_two(const char *type, double small, wt_target_id target) {
+    start_problem(test_format("in a %s[m,k]; in b %s[n,k]; out d f32[m,n] = dot(a, b)", type, type),
+                  1, 1, 1, 2);
+    set_tensor("a", LIST(1, small));
+    set_tensor("b", LIST(1, small));
+    compute(target);
+    return estimate_at("d", 0);
+}
+
+static void only_hoppers_sums_of_8_bit_floats_are_short(void **state) {
+    (void)state;
+    double error = sum_of_two("e4m3", 0x1p-8, WT_SM_90).error;
+    assert_true(error > 0x1p-16 && error < 0x1p-5);
+    assert_true(is_exactly(sum_of_two("e4m3", 0.5, WT_SM_90), 1.25));
+    assert_true(is_exactly(sum_of_two("e4m3", 0x1p-8, WT_GFX950), 1 + 0x1p-16));
+    assert_true(is_exactly(sum_of_two("f16", 0x1p-8, WT_SM_90), 1 + 0x1p-16));
+}
+
 typedef enum {
     RIGHT,
     LOSES_THE_SHORT_GROUP,
@@ -137,6 +156,7 @@ static void right_forms_pass_and_faults_fail(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_hoppers_sums_of_8_bit_floats_are_short),
         cmocka_unit_test(every_form_by_hand),
         cmocka_unit_test(a_weight_rounds_only_on_its_way_to_16_bits),
         cmocka_unit_test(right_forms_pass_and_faults_fail),
