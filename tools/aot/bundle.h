@@ -44,6 +44,11 @@ typedef struct {
     aot_family *families; // all of the first target's, then the next one's
 } aot_bundle;
 
+// All targets have the same one.
+static inline wt_vendor aot_vendor(const aot_bundle *bundle) {
+    return bundle->targets[0].target->vendor;
+}
+
 static inline int aot_family_count(const aot_bundle *bundle) {
     return bundle->target_count * bundle->kernel_count;
 }

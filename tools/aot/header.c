@@ -36,14 +36,13 @@ void aot_print_prototype(FILE *out, const char *bundle, const char *kernel, aot_
 }
 
 static const char opening[] =
-    "// Compile $.c as C, and link the HIP runtime.\n"
     "//\n"
     "// Each kernel has a struct of arguments, to be zeroed before it is filled in, and:\n"
     "//   _select           names the fastest variant that needs at most max_workspace_bytes\n"
     "//                     (SIZE_MAX: any), and the workspace that it needs;\n"
     "//   _workspace_bound  gives bytes that suffice for all sizes up to those of `largest`;\n"
-    "//   _launch           queues that variant on a hipStream_t of the device. The workspace is\n"
-    "//                     device memory with any contents, as aligned as hipMalloc's, or NULL\n"
+    "//   _launch           queues that variant on a stream of the device. The workspace is\n"
+    "//                     device memory with any contents, aligned to 256 bytes, or NULL\n"
     "//                     with 0 bytes.\n"
     "// The first two read only the sizes and max_cus. None of the three allocates or waits, so\n"
     "// they are safe in stream capture.\n"
@@ -78,8 +77,8 @@ static void print_errors(FILE *out, const char *bundle) {
         {"^_STATUS_BAD_REQUEST", WT_BUNDLE_BAD_REQUEST,
          "a wrong argument, or a GPU with no code here"},
         {"^_STATUS_NOT_LOADED", WT_BUNDLE_NOT_LOADED, "the kernels are not loaded on this device"},
-        {"^_STATUS_NO_DEVICE", WT_BUNDLE_NO_DEVICE, "HIP finds no GPU"},
-        {"^_STATUS_DEVICE_FAILED", WT_BUNDLE_DEVICE_FAILED, "a HIP call failed"},
+        {"^_STATUS_NO_DEVICE", WT_BUNDLE_NO_DEVICE, "no GPU was found"},
+        {"^_STATUS_DEVICE_FAILED", WT_BUNDLE_DEVICE_FAILED, "a call to the driver failed"},
         {"^_STATUS_SYSTEM_FAILED", WT_BUNDLE_SYSTEM_FAILED, "memory ran out"},
     };
     fputs("typedef enum {\n", out);
@@ -138,6 +137,8 @@ void aot_print_header(FILE *out, const aot_bundle *bundle) {
     fprintf(out, AOT_MARK "%s. Do not edit.\n// GPU kernels for", wt_version());
     for (int i = 0; i < bundle->target_count; i++)
         fprintf(out, " %s%s", bundle->targets[i].id, i + 1 < bundle->target_count ? "," : ".\n");
+    fprintf(out, "// Compile %s.c as C, and link %s.\n", bundle->name,
+            aot_vendor(bundle) == WT_NVIDIA ? "the CUDA driver" : "the HIP runtime");
     aot_print_with_names(out, opening, bundle->name, "");
     print_errors(out, bundle->name);
     aot_print_with_names(out, common_functions, bundle->name, "");

@@ -1,4 +1,4 @@
-# What a generated launcher holds a copy of, each after those that it includes.
+# What a generated launcher holds a copy of.
 launcher_text = custom_target(
   input: files(
     '../../gen/record.h',
@@ -8,6 +8,8 @@ launcher_text = custom_target(
     'launcher/table.h',
     'launcher/state.h',
     'launcher/hip.h',
+    '../../runtime/tensor_maps.h',
+    'launcher/cuda.h',
     'launcher/load.h',
     'launcher/launch.h',
   ),

@@ -4,9 +4,6 @@
 
 #include "tools/aot/bundle.h"
 
-// The files of launcher/, after the headers that they include.
-extern const char aot_launcher_text[];
-
 // How both files start.
 #define AOT_MARK "// Written by wavetile "
 

@@ -1,9 +1,39 @@
 // Prints NAME.c: the launcher, the data that it works on, and the functions of the header.
 #include <ctype.h>
 
+#include "gen/arithmetic.h"
 #include "runtime/kernel.h"
 #include "tools/aot/members.h"
 #include "tools/aot/print.h"
+
+// The launcher
+
+// embed.c makes these from the headers with their names.
+extern const char aot_record_text[], aot_interpreter_text[], aot_interval_text[],
+    aot_tensor_maps_text[], aot_packed_text[], aot_table_text[], aot_state_text[], aot_hip_text[],
+    aot_cuda_text[], aot_load_text[], aot_launch_text[];
+
+// Each part comes after those that it includes.
+static void print_launcher(FILE *out, const aot_bundle *bundle) {
+    bool is_cuda = aot_vendor(bundle) == WT_NVIDIA;
+    const char *parts[] = {
+        aot_record_text,   aot_interpreter_text,
+        aot_interval_text, is_cuda ? aot_tensor_maps_text : NULL,
+        aot_packed_text,   aot_table_text,
+        aot_state_text,    is_cuda ? aot_cuda_text : aot_hip_text,
+        aot_load_text,     aot_launch_text,
+    };
+    fputs("#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wunused-function\"\n\n",
+          out);
+    for (int i = 0; i < WT_COUNT_OF(parts); i++)
+        if (parts[i])
+            fprintf(out, "%s\n", parts[i]);
+    fprintf(out,
+            "#pragma GCC diagnostic pop\n\n"
+            "__extension__ _Static_assert(sizeof(wt_record) == %zu && sizeof(void *) == 8,\n"
+            "                             \"the data below is for x86-64\");\n",
+            sizeof(wt_record));
+}
 
 // Data
 
@@ -187,13 +217,9 @@ void aot_print_source(FILE *out, const aot_bundle *bundle) {
             "%s. Do not edit. %s.h says how to use it.\n"
             "#include \"%s.h\"\n\n"
             "#ifdef __cplusplus\n#error \"compile this file as C; its header serves C++ too\"\n"
-            "#endif\n\n"
-            "#pragma GCC diagnostic push\n"
-            "#pragma GCC diagnostic ignored \"-Wunused-function\"\n\n%s"
-            "#pragma GCC diagnostic pop\n\n"
-            "__extension__ _Static_assert(sizeof(wt_record) == %zu && sizeof(void *) == 8,\n"
-            "                             \"the data below is for x86-64\");\n",
-            wt_version(), bundle->name, bundle->name, aot_launcher_text, sizeof(wt_record));
+            "#endif\n\n",
+            wt_version(), bundle->name, bundle->name);
+    print_launcher(out, bundle);
     print_data(out, bundle);
     print_functions(out, bundle);
 }

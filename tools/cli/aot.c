@@ -206,7 +206,7 @@ const cli_command cli_aot = {
     .usage = "SPEC... --arch TARGETS [--size SIZES]... -o DIR/NAME",
     .description = "Compiles the specs' kernels for each target, and writes them with their\n"
                    "launchers as NAME.c and NAME.h. It needs no GPU. A program built from those\n"
-                   "needs the HIP runtime, and nothing of wavetile.\n"
+                   "needs the HIP runtime, or for sm_90 the CUDA driver, and nothing of wavetile.\n"
                    "\n"
                    "SPEC is a file, - for standard input, or -e TEXT.",
     .example = "wavetile aot docs/examples/dense.wt --kernel gemm_bf16 \\\n"

@@ -27,8 +27,9 @@ static int add_target(char *item, void *data) {
     int status = cli_read_arch(&read, strsep(&count, "@"));
     if (status)
         return status;
-    if (read.target->vendor != WT_AMD)
-        return CLI_REFUSE("aot has no launcher for %s; compile for it at run time", read.arch);
+    if (bundle->target_count > 0 && read.target->vendor != aot_vendor(bundle))
+        return CLI_REFUSE("%s and %s need different drivers; write a bundle for each",
+                          bundle->targets[0].id, read.arch);
     int64_t cus = list->cus ? list->cus : read.target->default_cus;
     if (count && (status = cli_parse_integer("arch TARGET@N", count, 1, CLI_MAX_CUS, &cus)))
         return status;

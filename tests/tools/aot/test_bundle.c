@@ -80,6 +80,18 @@ static void the_real_hip_links_and_finds_no_gpu(void **state) {
                     "no AMD GPU was found");
 }
 
+static void a_bundle_for_sm_90_uses_the_cuda_driver(void **state) {
+    (void)state;
+    test_result made = test_shell("wavetile aot " GEMM " --arch sm_90 -o hopper");
+    if (made.status == 1 && strstr(made.err, "no compiler"))
+        test_skip("needs NVRTC");
+    assert_string_equal(made.err, "");
+    succeeds("cc -std=c99 " STRICT
+             " -fsyntax-only hopper.c && ! grep -q hipModuleLoadData hopper.c");
+    succeeds("$WAVETILE_TEST_CC -Wall -Wextra -Werror -I. '%s' hopper.c -o hopper && ./hopper",
+             test_source_path("tests/tools/aot/cuda_user.c"));
+}
+
 #define ODD_SPEC "'a #b/$c d:(1)+\303\251.wt'"
 #define MAKE_ODD                                                                                   \
     "wavetile aot " ODD_SPEC " --tuning made.tuning --arch gfx90a -o made --depfile made.d"
@@ -143,7 +155,7 @@ static void bad_requests_name_the_cause_and_write_nothing(void **state) {
         {"--arch gfx942 -o no", "needs a spec"},
         {"first.wt --arch , -o no", "--arch needs at least one"},
         {"first.wt --arch gfx942,gfx1100 -o no", "no target 'gfx1100'"},
-        {"first.wt --arch sm_90 -o no", "no launcher for sm_90"},
+        {"first.wt --arch gfx942,sm_90 -o no", "gfx942 and sm_90 need different drivers"},
         {"first.wt --arch gfx942@0 -o no", "from 1 to 1024, not '0'"},
         {"first.wt --arch gfx942 -o no.c", "without .c"},
         {"first.wt --arch gfx942 -o no-good", "not 'no-good'"},
@@ -191,6 +203,7 @@ int main(void) {
         cmocka_unit_test(the_bytes_are_the_same_with_another_folder_cache_and_core_count),
         cmocka_unit_test(a_unity_build_may_hold_bundles_and_hips_header),
         cmocka_unit_test(the_real_hip_links_and_finds_no_gpu),
+        cmocka_unit_test(a_bundle_for_sm_90_uses_the_cuda_driver),
         cmocka_unit_test(make_and_ninja_see_each_input_through_the_depfile),
         cmocka_unit_test(it_replaces_its_own_files_and_no_others),
         cmocka_unit_test(kernels_come_from_several_specs_and_may_be_picked),

@@ -42,7 +42,7 @@ static void write_adapter(const char *path, const char *kernel, const wt_signatu
     assert_non_null(out);
     fprintf(out,
             "#include <stdio.h>\n#include \"runtime/wavetile.h\"\n#include \"made.c\"\n"
-            "const char *run(const wt_problem *p, void *workspace, size_t *bytes) {\n"
+            "const char *run(int device, const wt_problem *p, void *workspace, size_t *bytes) {\n"
             "    static made_error error;\n"
             "    made_%s_args args = {.max_cus = p->max_cus};\n",
             kernel);
@@ -59,9 +59,9 @@ static void write_adapter(const char *path, const char *kernel, const wt_signatu
         fprintf(out, "    args.%s = p->scalars[%d];\n", members.scalars[i], i);
     fprintf(out,
             "    made_choice choice = {0};\n"
-            "    int failed = made_load(0, &error) ||\n"
-            "        made_%s_select(0, &args, *bytes, &choice, &error) ||\n"
-            "        made_%s_launch(0, &args, workspace, *bytes, NULL, &error);\n"
+            "    int failed = made_load(device, &error) ||\n"
+            "        made_%s_select(device, &args, *bytes, &choice, &error) ||\n"
+            "        made_%s_launch(device, &args, workspace, *bytes, NULL, &error);\n"
             "    *bytes = choice.workspace_bytes;\n"
             "    return failed ? error.message : \"\";\n}\n",
             kernel, kernel);
@@ -73,11 +73,13 @@ static void *build_bundle(const example *e, const char *spec, const char *arch) 
     assert_int_equal(test_shell("mkdir '%s'", folder).status, 0);
     write_adapter(test_format("%s/adapter.c", folder), e->kernel,
                   wt_kernel_signature(the.kernel.handle));
+    Dl_info driver;
+    assert_true(dladdr(*(void *const *)&the.device.hip->hipModuleLoadData, &driver));
     test_result result =
         test_shell("cd '%s' && '%s' aot '%s' --kernel %s --arch %s --size %s -o made && "
-                   "$WAVETILE_TEST_CC -shared -fPIC -I'%s' adapter.c '%s' -o made.so",
+                   "${WAVETILE_TEST_CC:-cc} -shared -fPIC -I'%s' adapter.c '%s' -o made.so",
                    folder, test_build_path("tools/wavetile"), spec, e->kernel, arch, e->sizes,
-                   test_source_path(""), test_sim_path());
+                   test_source_path(""), driver.dli_fname);
     if (result.status != 0)
         fail_msg("%s: %s", e->kernel, result.err);
     void *library = dlopen(test_format("%s/made.so", folder), RTLD_NOW);
@@ -108,22 +110,31 @@ static void start_problem(const char *text) {
     trial_fill(REF_RANDOM, 1);
 }
 
+static int checked;
+
 static void check_example(const example *e, const char *arch) {
     print_message("%s on %s\n", e->kernel, arch);
     const char *spec = test_source_path(test_format("docs/examples/%s.wt", e->file));
     trial_parse(arch, 0, test_read_file(spec, NULL), e->kernel);
+    wt_status status = wt_prepare(the.kernel.handle, the.device.index, e->sizes, &the.error);
+    if (status == WT_BAD_REQUEST && !the.device.sim) {
+        print_message("refused: %s\n", the.error.message);
+        return;
+    }
+    must(status);
+    checked++;
     void *library = build_bundle(e, spec, arch);
-    const char *(*run)(const wt_problem *, void *, size_t *) = NULL;
+    const char *(*run)(int, const wt_problem *, void *, size_t *) = NULL;
     void (*unload)(void) = NULL;
     *(void **)&run = dlsym(library, "run");
     *(void **)&unload = dlsym(library, "made_unload");
 
     // The harness sizes its workspace by the library's choice, which the bundle then has to fit.
-    must(wt_prepare(the.kernel.handle, 0, e->sizes, &the.error));
     start_problem(e->sizes);
     must(harness_place(&the.problem, &the.error));
     size_t bytes = the.problem.choice.workspace_bytes;
-    assert_string_equal(run(&the.problem.launch, the.problem.workspace, &bytes), "");
+    assert_string_equal(run(the.device.index, &the.problem.launch, the.problem.workspace, &bytes),
+                        "");
     assert_true(bytes > 0 || !e->needs_workspace);
     must(harness_collect(&the.problem, &the.error));
     ref_verdict verdict;
@@ -134,11 +145,11 @@ static void check_example(const example *e, const char *arch) {
 
 static void bundles_give_the_references_answers(void **state) {
     (void)state;
-    static const char *const targets[] = {"gfx942", "gfx950", "gfx90a", "gfx908"};
-    for (int t = 0; t < (test_long() ? WT_COUNT_OF(targets) : 1); t++)
+    for (int t = 0; t < (test_long() ? trial_target_count() : 1); t++)
         for (int i = 0; i < WT_COUNT_OF(examples); i++)
             if (examples[i].in_short_run || test_long())
-                check_example(&examples[i], targets[t]);
+                check_example(&examples[i], trial_target(WT_GFX942 + t)->name);
+    assert_true(checked > 0);
 }
 
 int main(void) {

@@ -2,7 +2,7 @@
 #ifndef WT_TOOLS_AOT_LAUNCHER_LOAD_H
 #define WT_TOOLS_AOT_LAUNCHER_LOAD_H
 
-#include "tools/aot/launcher/hip.h"
+#include "tools/aot/launcher/hip.h" // or cuda.h
 #include "tools/aot/launcher/packed.h"
 
 // The processors must be equal, and the GPU must have each feature that the target states.

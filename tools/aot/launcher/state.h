@@ -58,6 +58,8 @@ typedef struct {
 typedef struct {
     int index, cus;
     char name[256], target_id[256];
+    int handle;    // CUDA's, for the device
+    void *context; // likewise
 } wt_bundle_gpu;
 
 typedef struct wt_loaded_device {
