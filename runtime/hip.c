@@ -148,6 +148,18 @@ void wt_hip_leave(const wt_hip *hip, int device, int previous) {
         hip->hipSetDevice(previous);
 }
 
+const char *wt_hip_version(const wt_hip *hip, char text[32]) {
+    int version = 0;
+    if (hip->hipRuntimeGetVersion(&version) != 0)
+        return NULL;
+    if (hip->cuda)
+        snprintf(text, 32, "CUDA %d.%d", version / 1000, version / 10 % 100);
+    else
+        snprintf(text, 32, "%d.%d.%d", version / 10000000, version / 100000 % 100,
+                 version % 100000);
+    return text;
+}
+
 wt_status wt_hip_device_count(const wt_hip *hip, int *count, wt_error *error) {
     *count = 0;
     int code = hip->hipGetDeviceCount(count);

@@ -56,6 +56,10 @@ wt_status wt_hip_check(const wt_hip *hip, int code, const char *call, wt_error *
 wt_status wt_hip_enter(const wt_hip *hip, int device, int *previous, wt_error *error);
 void wt_hip_leave(const wt_hip *hip, int device, int previous);
 
+// Such as "6.3.42134", or "CUDA 13.0" for NVIDIA's driver. Returns NULL if the library does not
+// say.
+const char *wt_hip_version(const wt_hip *hip, char text[32]);
+
 // Fails with WT_NO_DEVICE rather than count 0.
 wt_status wt_hip_device_count(const wt_hip *hip, int *count, wt_error *error);
 wt_status wt_hip_device(const wt_hip *hip, int index, wt_device *device, wt_error *error);

@@ -25,3 +25,6 @@ subdir('kernels')
 subdir('tools/aot')
 subdir('fuzz')
 subdir('docs')
+if get_option('cuda').allowed()
+  subdir('cuda')
+endif

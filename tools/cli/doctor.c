@@ -26,13 +26,10 @@ static void examine_hip(examination *exam) {
     cli_progress("looking for GPUs", -1);
     wt_error error = {0};
     const wt_hip *hip = wt_context_hip(exam->context, &error);
-    int count = 0, version = 0;
-    json_t *release = json_null(), *devices = json_array();
-    if (hip && hip->hipRuntimeGetVersion(&version) == 0)
-        release = hip->cuda ? json_sprintf("NVIDIA's driver for CUDA %d.%d", version / 1000,
-                                           version / 10 % 100)
-                            : json_sprintf("%d.%d.%d", version / 10000000, version / 100000 % 100,
-                                           version % 100000);
+    int count = 0;
+    char version[32];
+    json_t *release = cli_json_text(hip ? wt_hip_version(hip, version) : NULL);
+    json_t *devices = json_array();
     if (hip)
         wt_hip_device_count(hip, &count, &error);
     exam->has_nvidia_gpu = count > 0 && hip->cuda;

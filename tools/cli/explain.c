@@ -5,12 +5,13 @@
 #include "tools/cli/files.h"
 #include "tools/cli/report.h"
 #include "tools/cli/speed.h"
+#include "tools/codeobject/cubin.h"
 #include "tools/codeobject/loop.h"
 #include "tools/page/page.h"
 
 // What one launch of the variant takes from the GPU.
 typedef struct {
-    const co_kernel *kernel;
+    co_kernel kernel;
     int block, waves;
     int64_t workgroups;
     int workgroups_per_cu;
@@ -46,6 +47,29 @@ static int evaluate_record(const explanation *facts, wt_call *call) {
     return CLI_REFUSE("%s", call->reason);
 }
 
+// NVIDIA's code is neither disassembled nor simulated, so only its resources are known.
+static bool is_nvidia(const explanation *facts) {
+    return facts->arguments->target->vendor == WT_NVIDIA;
+}
+
+static int find_kernel(explanation *facts, int number, co_kernel *kernel) {
+    wt_record_launch *launch = &facts->binary.record.launches[number];
+    if (is_nvidia(facts)) {
+        co_error error;
+        *kernel =
+            (co_kernel){.name = launch->entry,
+                        .lds_bytes = (uint32_t)(launch->lds_bytes + launch->dynamic_lds_bytes)};
+        return co_read_cubin_kernel(facts->binary.code, facts->binary.code_bytes, kernel, &error)
+                   ? CLI_OK
+                   : CLI_FAIL("%s", error.text);
+    }
+    const co_kernel *found = co_find_kernel(facts->object, launch->entry);
+    if (!found)
+        return CLI_FAIL("the code object lacks the entry %s", launch->entry);
+    *kernel = *found;
+    return CLI_OK;
+}
+
 static int measure_launches(explanation *facts) {
     const wt_record *record = &facts->binary.record;
     const wt_target *target = facts->arguments->target;
@@ -54,9 +78,9 @@ static int measure_launches(explanation *facts) {
     facts->workspace_bytes = call.workspace_bytes;
     for (int i = 0; i < record->launch_count && status == CLI_OK; i++) {
         const wt_record_launch *launch = &record->launches[i];
-        const co_kernel *kernel = co_find_kernel(facts->object, launch->entry);
-        if (!kernel)
-            return CLI_FAIL("the code object lacks the entry %s", launch->entry);
+        co_kernel kernel;
+        if (find_kernel(facts, i, &kernel))
+            return CLI_FAILED;
         int waves = launch->block / target->wave_size;
         facts->launches[i] = (launch_needs){
             .kernel = kernel,
@@ -64,14 +88,16 @@ static int measure_launches(explanation *facts) {
             .waves = waves,
             .workgroups = call.terms[launch->grid[0]] * call.terms[launch->grid[1]] *
                           call.terms[launch->grid[2]],
-            .workgroups_per_cu = wt_target_occupancy(target, waves, (int)kernel->allocated_vgprs,
-                                                     (int)kernel->lds_bytes),
+            .workgroups_per_cu = wt_target_occupancy(target, waves, (int)kernel.allocated_vgprs,
+                                                     (int)kernel.lds_bytes),
         };
     }
     return status;
 }
 
 static int read_code(explanation *facts) {
+    if (is_nvidia(facts))
+        return measure_launches(facts);
     co_error error;
     facts->object = co_read(facts->binary.code, facts->binary.code_bytes, &error);
     if (!facts->object)
@@ -83,7 +109,7 @@ static int read_code(explanation *facts) {
     if (!disassembly)
         return CLI_FAIL("%s", error.text);
     facts->has_loop =
-        co_find_main_loop(facts->object, disassembly, facts->launches[0].kernel, &facts->loop);
+        co_find_main_loop(facts->object, disassembly, &facts->launches[0].kernel, &facts->loop);
     if (facts->has_loop)
         facts->counts = co_count(facts->object, disassembly, facts->loop);
     co_disassembly_free(disassembly);
@@ -136,16 +162,17 @@ static double waves_per_simd(const wt_target *target, const launch_needs *launch
 // JSON
 
 static json_t *describe_launch(const wt_target *target, const launch_needs *launch) {
-    const co_kernel *kernel = launch->kernel;
+    const co_kernel *kernel = &launch->kernel;
     // clang-format off
-    return json_pack("{ss si sI si si si si si si si sf}",
+    return json_pack("{ss si sI si si si so si si si sf}",
         "entry", kernel->name,
         "block", launch->block,
         "workgroups", (json_int_t)launch->workgroups,
         "vgprs", kernel->vgprs,
         "agprs", kernel->agprs,
         "sgprs", kernel->sgprs,
-        "spills", kernel->vgpr_spills + kernel->sgpr_spills,
+        "spills", target->vendor == WT_AMD ? json_integer(kernel->vgpr_spills + kernel->sgpr_spills)
+                                           : json_null(),
         "scratch_bytes", kernel->scratch_bytes,
         "lds_bytes", kernel->lds_bytes,
         "workgroups_per_cu", launch->workgroups_per_cu,
@@ -223,13 +250,18 @@ static void print_plan(const explanation *facts) {
 
 static void print_launch(const explanation *facts, const launch_needs *launch) {
     const wt_target *target = facts->arguments->target;
-    const co_kernel *kernel = launch->kernel;
+    const co_kernel *kernel = &launch->kernel;
     printf("\n%s, compiled by %.*s\n", kernel->name, cli_compiler_length(facts->binary.compiler),
            facts->binary.compiler);
-    printf(ROW "%u VGPRs, %u AGPRs, %u SGPRs\n", "registers", kernel->vgprs, kernel->agprs,
-           kernel->sgprs);
-    printf(ROW "%u bytes a lane; %u registers spilled\n", "scratch", kernel->scratch_bytes,
-           kernel->vgpr_spills + kernel->sgpr_spills);
+    if (is_nvidia(facts)) {
+        printf(ROW "%u a lane, at the launch\n", "registers", kernel->vgprs);
+        printf(ROW "%u bytes a lane, spills included\n", "stack", kernel->scratch_bytes);
+    } else {
+        printf(ROW "%u VGPRs, %u AGPRs, %u SGPRs\n", "registers", kernel->vgprs, kernel->agprs,
+               kernel->sgprs);
+        printf(ROW "%u bytes a lane; %u registers spilled\n", "scratch", kernel->scratch_bytes,
+               kernel->vgpr_spills + kernel->sgpr_spills);
+    }
     printf(ROW "%u of %d bytes\n", "LDS", kernel->lds_bytes, target->lds_bytes);
     printf(ROW "%d workgroup%s a CU, %g wave%s a SIMD\n", "occupancy", launch->workgroups_per_cu,
            launch->workgroups_per_cu == 1 ? "" : "s", waves_per_simd(target, launch),
@@ -276,6 +308,8 @@ static void print_code(const explanation *facts) {
         print_launch(facts, &facts->launches[i]);
     if (facts->has_loop)
         print_loop(facts);
+    else if (is_nvidia(facts))
+        puts("\nThis target has no simulator; `wavetile bench` measures its speed on the GPU.");
     else
         puts("\nmain loop: none; the compiler unrolled it");
     if (facts->has_speed) {
@@ -292,6 +326,9 @@ static int find_page(const cli_arguments *arguments, const char **path) {
         return *path ? CLI_REFUSE("-o names the page that --html writes; add --html") : CLI_OK;
     if (arguments->json)
         return CLI_REFUSE("--html does not go with --json");
+    if (arguments->target->vendor == WT_NVIDIA)
+        return CLI_REFUSE("--html shows what the simulator finds, and %s has no simulator",
+                          arguments->arch);
     *path = *path ? *path : "-";
     return cli_check_output(*path, arguments->file);
 }
@@ -327,7 +364,7 @@ static int explain(const cli_arguments *arguments) {
     status = cli_build(arguments, &facts.plan, &facts.binary);
     if (status == CLI_OK)
         status = read_code(&facts);
-    if (status == CLI_OK)
+    if (status == CLI_OK && !is_nvidia(&facts))
         predict_speed(&facts);
     if (status == CLI_OK && arguments->json)
         status = cli_print_json(describe(&facts));

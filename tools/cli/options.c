@@ -11,7 +11,7 @@ static const struct {
     {CLI_SPEC, {"text", 'e', "TEXT", "the spec itself, in place of a file"}},
     {CLI_SPEC, {"kernel", 0, "NAME", "pick one of the spec's kernels"}},
     {CLI_SPEC, {"size", 0, "SIZES", "such as m=64,n=4096,k=4096"}},
-    {CLI_TARGET | CLI_DEVICE, {"arch", 0, "TARGET", "gfx908, gfx90a, gfx942 or gfx950"}},
+    {CLI_TARGET | CLI_DEVICE, {"arch", 0, "TARGET", "gfx908, gfx90a, gfx942, gfx950 or sm_90"}},
     {CLI_TARGET | CLI_DEVICE, {"cus", 0, "N", "compute units, if not the usual number"}},
     {CLI_DEVICE, {"device", 0, "sim|N", "the simulator or a GPU (default: a GPU if any)"}},
     {CLI_TUNING, {"tuning", 0, "FILE", "take the plan from a file that tune wrote"}},

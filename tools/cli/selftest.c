@@ -85,6 +85,8 @@ static int open_device(harness_device_request request, harness_device *device) {
     if (status == WT_OK && !device->sim)
         return CLI_OK;
     harness_device_close(device);
+    if (status && request.arch && strcmp(request.arch, wt_targets[WT_SM_90].name) == 0)
+        return CLI_REFUSE("there is no GPU to test: %s", error.message);
     return CLI_REFUSE("there is no GPU to test: %s\nWith --device sim it checks the kernels on the "
                       "simulator, and measures nothing.",
                       status ? error.message : "the HIP library is the simulator");
@@ -100,11 +102,8 @@ static int examine_device(selftest *test) {
     test->info = device.info;
     test->index = device.index;
     test->cus = device.cus;
-    int version = 0;
-    json_t *hip = device.sim || device.hip->hipRuntimeGetVersion(&version)
-                      ? json_null()
-                      : json_sprintf("%d.%d.%d", version / 10000000, version / 100000 % 100,
-                                     version % 100000);
+    char version[32];
+    json_t *hip = cli_json_text(device.sim ? NULL : wt_hip_version(device.hip, version));
     // clang-format off
     test->findings = json_pack("{ss ss so sb so si so sb sb si s[]}",
         "version", wt_version(),
@@ -221,7 +220,7 @@ static json_t *try_case(const selftest *test, const selftest_case *of) {
         check_at(&t, of->small) && (test->is_simulator || test->is_quick || check_at(&t, of->full));
     if (is_right && !test->is_simulator)
         time_at(&t, timed, false);
-    if (is_right)
+    if (is_right && test->target->vendor == WT_AMD)
         time_at(&t, timed, true);
     return t.kernel;
 }

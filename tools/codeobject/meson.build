@@ -2,6 +2,7 @@ codeobject_dep = declare_dependency(
   link_with: static_library(
     'codeobject',
     'codeobject.c',
+    'cubin.c',
     'disassembly.c',
     'loop.c',
     'metadata.c',
