@@ -1,0 +1,1 @@
+"""Measuring wavetile beside PyTorch on a real GPU. See docs/hopper.md."""
