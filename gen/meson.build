@@ -85,6 +85,7 @@ gen_headers = files(
   'arithmetic.h',
   'attention/attention.h',
   'bits.h',
+  'blocked.h',
   'diagnostic.h',
   'emit/emit.h',
   'emit/templates.h',
