@@ -36,4 +36,13 @@ static inline int wt_log2(int x) {
     return 31 - __builtin_clz((unsigned)x);
 }
 
+// Unlike fmax and fmin, these need no libm.
+static inline double wt_larger(double x, double y) {
+    return x > y ? x : y;
+}
+
+static inline double wt_smaller(double x, double y) {
+    return x < y ? x : y;
+}
+
 #endif

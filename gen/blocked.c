@@ -8,7 +8,7 @@ int wt_blocked_multiple(const wt_parameter *tensor, wt_index index) {
     if (!tensor->is_blocked)
         return 1;
     if (index == WT_K)
-        return 8 * WT_BLOCK_ROW_BYTES / wt_types[tensor->type].bits;
+        return wt_block_k(tensor->type);
     return index == tensor->dims[tensor->rank - 2] ? WT_BLOCK_ROWS : 1;
 }
 

@@ -8,6 +8,10 @@
 #define WT_BLOCKED_NAME "blocked_v1"
 enum { WT_BLOCK_ROWS = 16, WT_BLOCK_ROW_BYTES = 64 };
 
+static inline int wt_block_k(wt_type type) {
+    return 8 * WT_BLOCK_ROW_BYTES / wt_types[type].bits;
+}
+
 // What the size of an index must be a multiple of, for one tensor or for all of a spec's.
 int wt_blocked_multiple(const wt_parameter *tensor, wt_index index);
 int wt_blocked_multiple_of_all(const wt_spec *spec, wt_index index);

@@ -6,14 +6,6 @@
 static const double POWER_IDLE = 0.8, POWER_WIDE = 1.3;
 static const double SHARING_LATENCIES = 8, UNSHARED_SLOWDOWN = 1.2;
 
-static double larger(double x, double y) {
-    return x > y ? x : y;
-}
-
-static double smaller(double x, double y) {
-    return x < y ? x : y;
-}
-
 // The cycles of a SIMD that one wave takes for a tile of keys, and those of LDS.
 typedef struct {
     double matrix, vector, lds;
@@ -56,15 +48,15 @@ static double step_cycles(const wt_plan *plan, double together, double latency) 
     double simds = plan->target->simds_per_cu, waves = together * plan->waves;
     // The first cycles of an MFMA are closed to vector instructions.
     double closed =
-        smaller(1, plan->target->closed_cycles / (double)mfma->cycles[plan->target->id]);
-    double shared = larger(wave.matrix, wave.vector + closed * wave.matrix);
+        wt_smaller(1, plan->target->closed_cycles / (double)mfma->cycles[plan->target->id]);
+    double shared = wt_larger(wave.matrix, wave.vector + closed * wave.matrix);
     // Ping-pong's phases wait for the longer one. Waves that drift apart may both want one unit.
     double busy =
         shared + (ping_pong ? PHASE_CHANGE : BARRIERS + 0.03 * (wave.matrix + wave.vector));
-    double alone = ping_pong
-                       ? 2 * busy
-                       : larger(1, plan->waves / simds) * (wave.matrix + wave.vector) + LATENCIES;
-    return larger(larger(waves / simds * busy, waves * wave.lds), larger(alone, latency));
+    double alone =
+        ping_pong ? 2 * busy
+                  : wt_larger(1, plan->waves / simds) * (wave.matrix + wave.vector) + LATENCIES;
+    return wt_larger(wt_larger(waves / simds * busy, waves * wave.lds), wt_larger(alone, latency));
 }
 
 static double round_cycles(const wt_plan *plan, double together, double key_tiles, double latency) {
@@ -75,7 +67,7 @@ static double round_cycles(const wt_plan *plan, double together, double key_tile
 // It runs as many at once as fit, and then the rest, which go faster.
 static double busiest_cu_cycles(const wt_plan *plan, double mean_workgroups, double key_tiles,
                                 double latency) {
-    int workgroups = (int)smaller(mean_workgroups + 0.98, 1 << 30),
+    int workgroups = (int)wt_smaller(mean_workgroups + 0.98, 1 << 30),
         rest = workgroups % plan->occupancy;
     int rounds = workgroups / plan->occupancy;
     return rounds * round_cycles(plan, plan->occupancy, key_tiles, latency) +
@@ -86,51 +78,52 @@ double wt_attention_cost(const wt_plan *plan, const wt_cost_model *model,
                          const int64_t sizes[WT_INDEX_COUNT], int cus) {
     const wt_attention_problem *problem = &plan->attention;
     const int *tile = plan->tiling.tile;
-    double batch = larger((double)sizes[WT_BATCH], 1),
+    double batch = wt_larger((double)sizes[WT_BATCH], 1),
            latency = model->near_latency + model->far_latency;
-    double heads = batch * larger((double)sizes[WT_H] / problem->group, 1);
-    double queries = larger((double)sizes[WT_SQ] / (problem->packed ? batch : 1), 1);
-    double keys = larger((double)sizes[WT_SK] /
-                             (problem->ragged && !problem->paged && problem->packed ? batch : 1),
-                         1);
-    double row_tiles = wt_divide_up((int)smaller(queries * problem->group, 1 << 30), tile[WT_ROWS]);
+    double heads = batch * wt_larger((double)sizes[WT_H] / problem->group, 1);
+    double queries = wt_larger((double)sizes[WT_SQ] / (problem->packed ? batch : 1), 1);
+    double keys = wt_larger((double)sizes[WT_SK] /
+                                (problem->ragged && !problem->paged && problem->packed ? batch : 1),
+                            1);
+    double row_tiles =
+        wt_divide_up((int)wt_smaller(queries * problem->group, 1 << 30), tile[WT_ROWS]);
     double seen =
-        problem->window   ? smaller(keys, (double)problem->window + smaller(queries, tile[WT_ROWS]))
-        : problem->causal ? keys - smaller(keys, queries) * (row_tiles - 1) / (2 * row_tiles)
+        problem->window
+            ? wt_smaller(keys, (double)problem->window + wt_smaller(queries, tile[WT_ROWS]))
+        : problem->causal ? keys - wt_smaller(keys, queries) * (row_tiles - 1) / (2 * row_tiles)
                           : keys;
     double key_tiles = seen / tile[WT_COLUMNS] + 0.5, places = (double)cus * plan->occupancy;
-    double parts =
-        plan->tiling.stream_k
-            ? larger(1, smaller(places / (heads * row_tiles), key_tiles / WT_LEAST_PART_TILES))
-            : plan->tiling.split_k;
+    double parts = plan->tiling.stream_k ? wt_larger(1, wt_smaller(places / (heads * row_tiles),
+                                                                   key_tiles / WT_LEAST_PART_TILES))
+                                         : plan->tiling.split_k;
     double workgroups = heads * row_tiles * parts;
     double on_cus = busiest_cu_cycles(plan, workgroups / cus, key_tiles / parts, latency);
     // Unless the lengths share out the work, the longest sequence may well be twice the mean.
     bool uneven = (problem->ragged && batch > 1) || (problem->causal && !problem->window);
     if (uneven && !plan->tiling.stream_k)
-        on_cus = larger(on_cus, round_cycles(plan, 1,
-                                             smaller(2 * seen, keys * (1 + problem->ragged)) /
-                                                 tile[WT_COLUMNS] / parts,
-                                             latency));
+        on_cus = wt_larger(on_cus, round_cycles(plan, 1,
+                                                wt_smaller(2 * seen, keys * (1 + problem->ragged)) /
+                                                    tile[WT_COLUMNS] / parts,
+                                                latency));
 
     double key_bytes = (problem->widths[WT_KEYS] * problem->stored_bits[WT_KEYS] +
                         problem->widths[WT_VALUES] * problem->stored_bits[WT_VALUES]) /
                        8.0;
-    double chip = smaller(1, (double)cus / plan->target->default_cus);
+    double chip = wt_smaller(1, (double)cus / plan->target->default_cus);
     double on_chip = heads * seen * key_bytes / chip *
-                     larger(1 / model->memory_rate, row_tiles / model->l2_rate);
+                     wt_larger(1 / model->memory_rate, row_tiles / model->l2_rate);
     double at_limit = heads * row_tiles * key_tiles * cycles_of(plan).matrix * plan->waves /
                       (plan->target->simds_per_cu * cus) *
                       (plan->tiling.instruction->m > 16 ? POWER_WIDE : 1);
-    double cycles = larger(on_cus, on_chip) + 0.1 * smaller(on_cus, on_chip);
-    cycles = larger(cycles, at_limit + POWER_IDLE * cycles);
+    double cycles = wt_larger(on_cus, on_chip) + 0.1 * wt_smaller(on_cus, on_chip);
+    cycles = wt_larger(cycles, at_limit + POWER_IDLE * cycles);
     // Sharing by length takes a while to work out, and spares the wait for the longest sequence.
     if (plan->tiling.stream_k)
         cycles += SHARING_LATENCIES * latency;
     else if (problem->ragged && batch > 1)
         cycles *= UNSHARED_SLOWDOWN;
     double partial_bytes = parts > 1
-                               ? workgroups * smaller(tile[WT_ROWS], queries * problem->group) *
+                               ? workgroups * wt_smaller(tile[WT_ROWS], queries * problem->group) *
                                      problem->widths[WT_VALUES] * 8
                                : 0;
     return model->launch + cycles +

@@ -14,14 +14,6 @@ static const double SCALE_TABLE_LATENCIES = 1.5; // to fill the first one in LDS
 // What a vector instruction takes, and the part of an MFMA's cycles in which one can issue.
 static const double VECTOR_CYCLES = 4, OPEN_PART = 0.75;
 
-static double larger(double x, double y) {
-    return x > y ? x : y;
-}
-
-static double smaller(double x, double y) {
-    return x < y ? x : y;
-}
-
 // Doubles from 2^52 on are whole already.
 static double round_down(double x) {
     return x < 0x1p52 ? (double)(int64_t)x : x;
@@ -33,7 +25,7 @@ static double round_up(double x) {
 
 // Two things that overlap take a little more than the longer, and most so when they are equal.
 static double overlap(double x, double y, double friction) {
-    double low = smaller(x, y), high = larger(x, y);
+    double low = wt_smaller(x, y), high = wt_larger(x, y);
     return low > 0 ? high + friction * low * low / high : high;
 }
 
@@ -76,7 +68,7 @@ static double multiplying_cycles(const wt_plan *plan) {
     double fold = gemm->folds * (1.25 + by_column + gemm->shifted) * VECTOR_CYCLES *
                   wt_result_sums(tiling->instruction, plan->target);
     double open = tiling->pipeline == WT_INTERLEAVE ? 0 : mfma * OPEN_PART;
-    return slices * (ones + rows * columns * (mfma + larger(0, fold - open)));
+    return slices * (ones + rows * columns * (mfma + wt_larger(0, fold - open)));
 }
 
 // Each product runs beside the other wave's move before it, and then beside this wave's next.
@@ -109,21 +101,16 @@ static double ping_pong_cycles(const wt_plan *plan, const wt_cost_model *model) 
             converting_steps(plan, side) * fragments / read->fragments * VECTOR_CYCLES / OPEN_PART;
     }
     for (int i = 0; i < TURNS; i++)
-        cycles += larger(products[i], moves[i]) + larger(products[i], moves[(i + 1) % TURNS]);
+        cycles += wt_larger(products[i], moves[i]) + wt_larger(products[i], moves[(i + 1) % TURNS]);
     return cycles;
-}
-
-// Of one line of a side, for each k.
-static double stored_bytes(const wt_gemm *gemm, wt_side side) {
-    return wt_types[gemm->formats[side].stored].bits / 8.0 * (1 + wt_is_paired(gemm, side));
 }
 
 static double loaded_bytes(const wt_plan *plan) {
     const wt_tiling *tiling = &plan->tiling;
     if (tiling->pipeline != WT_STREAMING)
         return plan->buffer_bytes;
-    return tiling->tile_k * (tiling->tile[WT_ROWS] * stored_bytes(&plan->gemm, WT_ROWS) +
-                             tiling->tile[WT_COLUMNS] * stored_bytes(&plan->gemm, WT_COLUMNS));
+    return tiling->tile_k * (tiling->tile[WT_ROWS] * wt_stored_bytes(&plan->gemm, WT_ROWS) +
+                             tiling->tile[WT_COLUMNS] * wt_stored_bytes(&plan->gemm, WT_COLUMNS));
 }
 
 static double lds_cycles(const wt_plan *plan, const wt_cost_model *model) {
@@ -149,7 +136,7 @@ void wt_gemm_pace(wt_plan *plan, const wt_cost_model *model) {
     double multiplying = multiplying_cycles(plan), lds = lds_cycles(plan, model);
     double converting =
         VECTOR_CYCLES * (converting_steps(plan, WT_ROWS) + converting_steps(plan, WT_COLUMNS));
-    double bytes = loaded_bytes(plan), hidden = smaller(converting, multiplying * OPEN_PART);
+    double bytes = loaded_bytes(plan), hidden = wt_smaller(converting, multiplying * OPEN_PART);
     double steps =
         area / plan->target->wave_size / simds * (plan->gemm.epilogue_steps + model->store_steps);
     double alone = round_up(plan->waves / simds) * (multiplying + converting);
@@ -197,12 +184,13 @@ static double round_cycles(const launch *at, double together, double k_tiles, do
     double bytes = together * at->cached_bytes;
     // A pipeline that drains needs whole trips to memory for a tile.
     double trips = 1 + model->extra_trips * (round_up(at->cached_bytes / L1_BYTES) - 1);
-    double waiting = at->latency * larger((at->plan->tiling.pipeline == WT_INTERLEAVE ? trips : 1) /
-                                              pace->tiles_in_flight,
-                                          bytes / model->flight_bytes);
+    double waiting =
+        at->latency *
+        wt_larger((at->plan->tiling.pipeline == WT_INTERLEAVE ? trips : 1) / pace->tiles_in_flight,
+                  bytes / model->flight_bytes);
     double working = together > 1 ? overlap(together * pace->busy, pace->alone, model->cu_friction)
-                                  : larger(pace->busy, pace->alone);
-    double filling = at->latency * larger(1, bytes / model->flight_bytes);
+                                  : wt_larger(pace->busy, pace->alone);
+    double filling = at->latency * wt_larger(1, bytes / model->flight_bytes);
     return (k_tiles - 1) * overlap(working, waiting, model->latency_friction) + working +
            together * pace->epilogue + exposed * (pace->start + filling);
 }
@@ -214,25 +202,26 @@ static double phase_cycles(const launch *at, double workgroups, double k_tiles, 
         return 0;
     double places = at->plan->occupancy, each = round_up(workgroups / at->cus);
     double rounds = round_up(each / places), last = each - (rounds - 1) * places;
-    double cycles = round_cycles(at, larger(last, 1), larger(k_tiles, 1), 1);
+    double cycles = round_cycles(at, wt_larger(last, 1), wt_larger(k_tiles, 1), 1);
     if (rounds > 1)
-        cycles += (rounds - 1) * round_cycles(at, places, larger(k_tiles, 1),
+        cycles += (rounds - 1) * round_cycles(at, places, wt_larger(k_tiles, 1),
                                               places > 1 ? model->exposed_ends : 1);
     double tile_bytes = at->rows * at->columns * stored;
-    return cycles + larger(each * tile_bytes / L1_BYTES_PER_CYCLE,
-                           workgroups * tile_bytes / (at->chip * model->store_rate));
+    return cycles + wt_larger(each * tile_bytes / L1_BYTES_PER_CYCLE,
+                              workgroups * tile_bytes / (at->chip * model->store_rate));
 }
 
 // The workgroups that run on a die together share the lines of a block of tiles.
 static double traffic_cycles(const launch *at, double workgroups, double k_tiles) {
     const wt_plan *plan = at->plan;
-    double dies = larger(1, at->chip * plan->target->dies);
-    double together = larger(1, smaller(workgroups, at->cus * plan->occupancy) / dies);
-    double high = smaller(smaller(at->down, together), larger(plan->band, together / at->across));
-    double wide = smaller(at->across, together / high), steps = k_tiles / at->chip;
-    return larger(steps * at->cached_bytes / at->model->l2_rate,
-                  steps * (at->row_bytes / wide + at->column_bytes / high) /
-                      at->model->fabric_rate);
+    double dies = wt_larger(1, at->chip * plan->target->dies);
+    double together = wt_larger(1, wt_smaller(workgroups, at->cus * plan->occupancy) / dies);
+    double high =
+        wt_smaller(wt_smaller(at->down, together), wt_larger(plan->band, together / at->across));
+    double wide = wt_smaller(at->across, together / high), steps = k_tiles / at->chip;
+    return wt_larger(steps * at->cached_bytes / at->model->l2_rate,
+                     steps * (at->row_bytes / wide + at->column_bytes / high) /
+                         at->model->fabric_rate);
 }
 
 static double finish_cycles(const launch *at, double tiles, double slots) {
@@ -246,7 +235,7 @@ static double finish_cycles(const launch *at, double tiles, double slots) {
     double by_tile = gemm->tiled_reductions == 0
                          ? 0
                          : at->plan->pace.epilogue + slots / tiles * at->latency +
-                               bytes / smaller(tiles, at->cus) / L1_BYTES_PER_CYCLE;
+                               bytes / wt_smaller(tiles, at->cus) / L1_BYTES_PER_CYCLE;
     return model->finish + by_tile + model->finish_slots * slots / tiles +
            model->finish_groups * tiles * wt_finish_parts(at->plan) / at->cus +
            bytes / (at->chip * model->fabric_rate);
@@ -279,7 +268,7 @@ static double cached_bytes(const wt_plan *plan, wt_side side, const int64_t size
         grain = WT_CACHE_LINE_BYTES;
     double across = plan->tiling.tile[side] * wt_types[format->stored].bits / 8.0;
     if (gemm->sources[side].along_k)
-        bytes += WT_CACHE_LINE_BYTES - smaller(grain, bytes);
+        bytes += WT_CACHE_LINE_BYTES - wt_smaller(grain, bytes);
     else
         bytes *= 1 + (WT_CACHE_LINE_BYTES - wt_min(grain, wt_lowest_bit((int)across))) / across;
     double fetches = plan->tiling.pipeline != WT_STREAMING ? 1.0 / plan->chunk_tiles
@@ -294,22 +283,23 @@ static double cached_bytes(const wt_plan *plan, wt_side side, const int64_t size
 static double sectors_over_bytes(const wt_plan *plan) {
     int run = plan->vector * wt_type_bytes(plan->gemm.output) * plan->target->wave_size /
               plan->tiling.instruction->m;
-    return plan->stored_vector ? 1 : larger(1, SECTOR_BYTES / run);
+    return plan->stored_vector ? 1 : wt_larger(1, SECTOR_BYTES / run);
 }
 
 double wt_gemm_cost(const wt_plan *plan, const wt_cost_model *model,
                     const int64_t sizes[WT_INDEX_COUNT], int cus) {
     const wt_tiling *tiling = &plan->tiling;
     const wt_gemm *gemm = &plan->gemm;
-    double batch = larger((double)sizes[WT_BATCH], 1), k = larger((double)sizes[WT_K], 1);
-    double rows = larger((double)sizes[gemm->index[WT_ROWS]], 1);
-    double columns = larger((double)sizes[gemm->index[WT_COLUMNS]], 1);
+    double batch = wt_larger((double)sizes[WT_BATCH], 1), k = wt_larger((double)sizes[WT_K], 1);
+    double rows = wt_larger((double)sizes[gemm->index[WT_ROWS]], 1);
+    double columns = wt_larger((double)sizes[gemm->index[WT_COLUMNS]], 1);
     double k_tiles = round_up(k / tiling->tile_k), depth = k / k_tiles;
-    double row_bytes = stored_bytes(gemm, WT_ROWS), column_bytes = stored_bytes(gemm, WT_COLUMNS);
+    double row_bytes = wt_stored_bytes(gemm, WT_ROWS),
+           column_bytes = wt_stored_bytes(gemm, WT_COLUMNS);
     launch at = {.plan = plan,
                  .model = model,
                  .cus = cus,
-                 .chip = smaller(1, (double)cus / plan->target->default_cus),
+                 .chip = wt_smaller(1, (double)cus / plan->target->default_cus),
                  .down = round_up(rows / tiling->tile[WT_ROWS]),
                  .across = round_up(columns / tiling->tile[WT_COLUMNS])};
     at.rows = rows / at.down;
@@ -320,15 +310,15 @@ double wt_gemm_cost(const wt_plan *plan, const wt_cost_model *model,
                       at.columns * cached_bytes(plan, WT_COLUMNS, sizes, depth);
     double operands = k * (rows * row_bytes + columns * column_bytes);
     double cold = operands / (k_tiles * at.down * at.across * (at.row_bytes + at.column_bytes));
-    at.latency = model->near_latency + model->far_latency * smaller(1, model->coldness * cold);
+    at.latency = model->near_latency + model->far_latency * wt_smaller(1, model->coldness * cold);
 
     double tiles = batch * at.down * at.across, stored = gemm->output_bytes + gemm->input_bytes;
     double whole = tiles, workers = 0, share = 0, slots = 0;
     if (tiling->stream_k) {
         double places = at.cus * plan->occupancy;
         whole = round_down(tiles / places) * places;
-        share =
-            larger(round_up((tiles - whole) * k_tiles / places), smaller(k_tiles, WT_LEAST_SHARE));
+        share = wt_larger(round_up((tiles - whole) * k_tiles / places),
+                          wt_smaller(k_tiles, WT_LEAST_SHARE));
         workers = round_up((tiles - whole) * k_tiles / share);
         slots = workers + (round_down(k_tiles / share) * share < k_tiles ? tiles - whole : 0);
     } else if (tiling->split_k > 1) {
@@ -336,18 +326,18 @@ double wt_gemm_cost(const wt_plan *plan, const wt_cost_model *model,
         share = round_up(k_tiles / tiling->split_k);
         slots = workers = tiles * tiling->split_k;
     }
-    double partial = wt_dots(gemm) * wt_type_bytes(gemm->sum) * slots / larger(workers, 1);
+    double partial = wt_dots(gemm) * wt_type_bytes(gemm->sum) * slots / wt_larger(workers, 1);
     double touched = gemm->output_bytes * sectors_over_bytes(plan) + gemm->input_bytes;
     double on_cus =
         phase_cycles(&at, whole, k_tiles, touched) + phase_cycles(&at, workers, share, partial);
     if (slots > workers) // some workers start twice
         on_cus += plan->pace.start + at.latency + plan->pace.epilogue;
     double memory = batch * (operands + rows * columns * stored) / (at.chip * model->memory_rate);
-    double on_chip = larger(memory, traffic_cycles(&at, whole + workers, tiles * k_tiles));
+    double on_chip = wt_larger(memory, traffic_cycles(&at, whole + workers, tiles * k_tiles));
     double cycles = overlap(on_cus, on_chip + plan->pace.start + at.latency, model->chip_friction);
     double at_limit = model->power_busy * tiles * k_tiles * plan->pace.power / at.cus +
                       model->power_idle * cycles;
-    cycles = larger(cycles, at_limit) * (goes_by_element(plan, sizes) ? BY_ELEMENT_SLOWDOWN : 1);
+    cycles = wt_larger(cycles, at_limit) * (goes_by_element(plan, sizes) ? BY_ELEMENT_SLOWDOWN : 1);
     if (tiling->pipeline != WT_STREAMING && wt_has_scales(gemm))
         cycles += SCALE_TABLE_LATENCIES * at.latency;
     // The simpler plan wins a tie.

@@ -80,6 +80,11 @@ static inline bool wt_is_paired(const wt_gemm *gemm, wt_side side) {
     return gemm->operand_count > WT_SIDES && gemm->sources[WT_SIDES].side == side;
 }
 
+// Of one line of a side, for each k.
+static inline double wt_stored_bytes(const wt_gemm *gemm, wt_side side) {
+    return wt_types[gemm->formats[side].stored].bits / 8.0 * (1 + wt_is_paired(gemm, side));
+}
+
 // Of an element in memory.
 static inline int wt_narrowest_bits(const wt_gemm *gemm) {
     int bits = wt_min(wt_types[gemm->formats[WT_ROWS].stored].bits,

@@ -22,10 +22,6 @@ wt_cost_model wt_hopper_model(void) {
     return model;
 }
 
-static double larger(double x, double y) {
-    return x > y ? x : y;
-}
-
 static double parts_of(int64_t size, int part) {
     return (double)(size > 1 ? (size - 1) / part + 1 : 1);
 }
@@ -46,13 +42,13 @@ static wt_pace wgmma_pace(const wt_plan *plan) {
     double blocks = (double)wt_side_lines(plan, WT_ROWS) / WT_WARPGROUP_ROWS;
     double products = blocks * plan->tiling.tile_k / wt_slab_k(gemm);
     double multiplying =
-        larger(columns * CYCLES_PER_COLUMN,
-               (!widens * WT_WARPGROUP_ROWS + columns) * WT_SWIZZLED_BYTES / LDS_RATE);
+        wt_larger(columns * CYCLES_PER_COLUMN,
+                  (!widens * WT_WARPGROUP_ROWS + columns) * WT_SWIZZLED_BYTES / LDS_RATE);
     double converting = widening_cycles(&gemm->formats[WT_ROWS]) + folds * columns;
     double elements = blocks * columns / 2 / wt_dots(gemm); // of a lane on each SIMD
     return (wt_pace){
-        .busy =
-            larger(products * larger(multiplying, converting), wt_loaded_bytes(plan) / FILL_RATE),
+        .busy = wt_larger(products * wt_larger(multiplying, converting),
+                          wt_loaded_bytes(plan) / FILL_RATE),
         .alone = products * WT_WARPGROUP_WAVES / plan->waves *
                  (multiplying + converting + (widens || folds) * DRAINING),
         .epilogue = elements * (gemm->epilogue_steps + STORE_STEPS),
@@ -67,11 +63,6 @@ void wt_hopper_pace(wt_plan *plan) {
         wt_gemm_pace(plan, &model);
 }
 
-// Of one line of a side, for each k.
-static double stored_bytes(const wt_gemm *gemm, wt_side side) {
-    return wt_types[gemm->formats[side].stored].bits / 8.0 * (1 + wt_is_paired(gemm, side));
-}
-
 static double wgmma_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {
     const wt_tiling *tiling = &plan->tiling;
     const wt_gemm *gemm = &plan->gemm;
@@ -84,20 +75,21 @@ static double wgmma_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT
     double steps = parts_of(sizes[WT_K], tiling->tile_k * tiling->split_k);
 
     double depth = batch * parts_of(sizes[WT_K], 1);
-    double row_bytes = depth * (double)rows * stored_bytes(gemm, WT_ROWS);
-    double column_bytes = depth * (double)columns * stored_bytes(gemm, WT_COLUMNS);
+    double row_bytes = depth * (double)rows * wt_stored_bytes(gemm, WT_ROWS);
+    double column_bytes = depth * (double)columns * wt_stored_bytes(gemm, WT_COLUMNS);
     double elements = batch * (double)rows * (double)columns;
     double moved = elements * (gemm->input_bytes + gemm->output_bytes);
     double partial = tiling->split_k > 1 ? elements * tiling->split_k * wt_dots(gemm) * 4 : 0;
     double stored = partial > 0 ? partial : moved;
 
-    double step = larger(larger(plan->pace.busy, plan->pace.alone), LATENCY / (tiling->stages - 1));
+    double step =
+        wt_larger(wt_larger(plan->pace.busy, plan->pace.alone), LATENCY / (tiling->stages - 1));
     double on_cus = rounds * (steps * step + plan->pace.epilogue + stored / jobs / STORE_RATE);
     double l2 = (row_bytes * across + column_bytes * down) / BOX_RATE + stored / L2_RATE;
     double memory = (row_bytes + column_bytes + moved) / MEMORY_RATE;
     double finish = partial > 0 ? FINISH + (partial + moved) / L2_RATE : 0;
-    return LAUNCH + LATENCY + larger(on_cus, larger(l2, memory)) + L2_DRAG * l2 + on_cus / 16 +
-           finish;
+    return LAUNCH + LATENCY + wt_larger(on_cus, wt_larger(l2, memory)) + L2_DRAG * l2 +
+           on_cus / 16 + finish;
 }
 
 // The shared pipelines take more registers here than their estimate, and ping-pong far more.

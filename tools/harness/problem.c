@@ -121,6 +121,7 @@ wt_status harness_set_input(harness_problem *problem, int parameter, const void 
         return wt_fail_memory(error);
     const wt_parameter *tensor = &problem->kernel->spec->parameters[parameter];
     if (tensor->is_blocked) {
+        // Unpacking needs whole blocks, and asking for a shape checks that.
         bind_sizes(problem);
         if (wt_tensor_extents(problem->kernel->handle, 0, &problem->launch, NULL, 0, error) < 0)
             return WT_BAD_REQUEST;

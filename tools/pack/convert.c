@@ -137,8 +137,7 @@ bool pack_convert(const pack_layer *layer, pack_result *result, wt_diagnostic *d
 }
 
 bool pack_block(pack_result *result, wt_diagnostic *diagnostic) {
-    int64_t n = result->layer->n, k = result->layer->k,
-            block_k = 8 * WT_BLOCK_ROW_BYTES / wt_types[result->weight_type].bits;
+    int64_t n = result->layer->n, k = result->layer->k, block_k = wt_block_k(result->weight_type);
     if (n % WT_BLOCK_ROWS != 0 || k % block_k != 0)
         return wt_refuse(diagnostic, WT_NOWHERE,
                          WT_BLOCKED_NAME " needs n to be a multiple of %d and k of %" PRId64
