@@ -45,6 +45,9 @@ class Links(unittest.TestCase):
                 with self.subTest(page=page.name, link=f"{file}#{anchor}"):
                     self.assertTrue(target.exists())
                     self.assertTrue(not anchor or anchor in anchors(target))
+                    if page.is_relative_to(DOCS):
+                        is_installed = target.resolve().is_relative_to(DOCS.resolve())
+                        self.assertTrue(is_installed, "docs/ is installed without the source")
         self.assertGreater(count, 50)
 
 

@@ -90,6 +90,17 @@ static void the_man_page_has_every_commands_help(void **state) {
     assert_contains(page.out, "wavetile aot docs/examples/dense.wt --kernel gemm_bf16 \\\n");
 }
 
+static void the_manual_has_no_dead_link(void **state) {
+    (void)state;
+    const char *list = succeeds("grep -rPo --include='*.md' '\\]\\(\\K(?!https?:)[^)#]+' "
+                                "\"$PREFIX/share/doc/wavetile\" | sed 's|[^/]*[.]md:||'")
+                           .out;
+    assert_contains(list, "docs/examples/jit/jit.c\n");
+    for (const char *end; (end = strchr(list, '\n')); list = end + 1)
+        if (access(test_format("%.*s", (int)(end - list), list), F_OK) != 0)
+            fail_msg("a link leads to %.*s, which is not installed", (int)(end - list), list);
+}
+
 static const char *completions(const char *line) {
     return succeeds("bash -c '. \"$PREFIX/share/bash-completion/completions/wavetile\"; "
                     "COMP_WORDS=(wavetile %s); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); "
@@ -171,6 +182,7 @@ int main(void) {
         cmocka_unit_test(the_meson_example_runs),
         cmocka_unit_test(the_cmake_example_runs_and_follows_its_spec),
         cmocka_unit_test(the_man_page_has_every_commands_help),
+        cmocka_unit_test(the_manual_has_no_dead_link),
         cmocka_unit_test(bash_completes_commands_options_and_targets),
         cmocka_unit_test(an_archive_installs_and_outlives_its_build),
         cmocka_unit_test(a_wrap_with_a_git_url_builds_and_installs),
