@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <pthread.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,9 +59,26 @@ int cli_fail_spec(const cli_arguments *arguments, const wt_diagnostic *diagnosti
     return diagnostic->out_of_memory ? CLI_FAILED : CLI_BAD_REQUEST;
 }
 
+static int compare_messages(const void *x, const void *y) {
+    return strcmp(x, y);
+}
+
+// A command opens several contexts and builds many variants, and each meets the same trouble.
+static bool is_news(const char *message) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static void *said; // a tree of messages, kept until the program ends
+    pthread_mutex_lock(&lock);
+    bool is_new = !tfind(message, &said, compare_messages);
+    char *copy = is_new ? strdup(message) : NULL;
+    if (copy && !tsearch(copy, &said, compare_messages))
+        free(copy);
+    pthread_mutex_unlock(&lock);
+    return is_new;
+}
+
 void cli_log(void *unused, wt_log_level level, const char *message) {
     (void)unused;
-    if (level >= WT_LOG_WARNING)
+    if (level >= WT_LOG_WARNING && is_news(message))
         cli_warn("%s", message);
 }
 

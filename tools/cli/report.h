@@ -15,7 +15,7 @@ int cli_fail_spec(const cli_arguments *arguments, const wt_diagnostic *diagnosti
 
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-// A wt_log_function that prints warnings.
+// A wt_log_function that prints each different warning once.
 void cli_log(void *unused, wt_log_level level, const char *message);
 
 // Prints the value and releases it. Returns an exit status.

@@ -121,6 +121,32 @@ static void a_warmed_cache_runs_with_no_compiler(void **state) {
     is_refused("the whole cache", "WAVETILE_CACHE_DIR=moved wavetile cache clear one.wt");
 }
 
+static int occurrences(const char *text, const char *part) {
+    int count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+static void each_warning_is_given_once(void **state) {
+    (void)state;
+    static const char *const commands[] = {"gen", "compile -o once.co", "run", "bench", "explain"};
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        const char *warnings = succeeds("WAVETILE_CACHE_LAYERS=absent:gone:absent wavetile %s " GEMM
+                                        " --arch gfx942 --size m=8,n=8,k=8",
+                                        commands[i])
+                                   .err;
+        assert_int_equal(occurrences(warnings, "cannot read the cache layer absent"), 1);
+        assert_int_equal(occurrences(warnings, "cannot read the cache layer gone"), 1);
+    }
+    const char *warnings =
+        succeeds("WAVETILE_CACHE_DIR=dense.wt/cache wavetile cache warm -e '" STATEMENTS
+                 "' --arch gfx908,gfx90a --size m=8,n=8,k=8 || true")
+            .err;
+    assert_int_equal(occurrences(warnings, "compiling unnamed"), 2);
+    assert_int_equal(occurrences(warnings, "cannot write to the cache"), 1);
+}
+
 static void the_cache_folder_follows_the_environment(void **state) {
     (void)state;
     const char *path = "wavetile cache path";
@@ -233,6 +259,7 @@ int main(void) {
         cmocka_unit_test(target_features_reach_the_code_object),
         cmocka_unit_test(the_cache_is_filled_listed_and_cleared),
         cmocka_unit_test(a_warmed_cache_runs_with_no_compiler),
+        cmocka_unit_test(each_warning_is_given_once),
         cmocka_unit_test(the_cache_folder_follows_the_environment),
         cmocka_unit_test(a_compiler_that_crashes_is_an_error),
         cmocka_unit_test(explain_agrees_with_llvm_and_bench),
