@@ -69,6 +69,19 @@ static void padding_is_not_useful_work(void **state) {
     assert_true(json_is_null(value_at(half, "model_median_error")));
 }
 
+static void short_sequences_in_a_large_grid_have_a_main_loop(void **state) {
+    (void)state;
+    const char *command =
+        "wavetile bench -e 'in q bf16[batch,sq,d]; in k bf16[batch,sk,d]; in len i32[batch];"
+        "out o bf16[batch,sq,d] = attention(q, k, k, q_len=len); size d=128;"
+        "schedule tile=128x64 waves=4 split_k=1' --arch gfx942 --set len=128 --json --size";
+    const char *key = "loop_mfma_utilisation";
+    double full = number_at(json_of(succeeds("%s batch=2,sq=128,sk=256", command)), key);
+    assert_true(full > 0.1);
+    assert_near(number_at(json_of(succeeds("%s batch=2,sq=65536,sk=256", command)), key), full,
+                0.1);
+}
+
 static void times_every_kernel_of_a_launch(void **state) {
     (void)state;
     const json_t *result = json_of(
@@ -142,6 +155,7 @@ int main(void) {
         cmocka_unit_test(the_default_loop_keeps_the_matrix_cores_busy),
         cmocka_unit_test(one_more_row_or_column_is_no_cliff),
         cmocka_unit_test(padding_is_not_useful_work),
+        cmocka_unit_test(short_sequences_in_a_large_grid_have_a_main_loop),
         cmocka_unit_test(times_every_kernel_of_a_launch),
         cmocka_unit_test(an_empty_problem_takes_no_time),
         cmocka_unit_test(measures_on_a_gpu),

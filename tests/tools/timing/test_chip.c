@@ -92,6 +92,18 @@ static void short_workgroups_fill_the_last_round(void **state) {
     assert_near(timing.cycles, multiply("gfx942", CUS, loop_of(10000, MFMAS_64)).cycles, 0.01);
 }
 
+static void idle_workgroups_do_not_hide_the_main_loop(void **state) {
+    (void)state;
+    const char *work = loop_of(4, "ds_read_b32 v2, v3;" MFMAS_64);
+    const char *code = test_format("v_lshlrev_b32 v3, 7, v0; s_cmp_lt_u32 s2, 2; s_cbranch_scc0 2f;"
+                                   "%s; 2:",
+                                   work);
+    wtsim_timing alone = multiply("gfx942", 2, code), among_idle = multiply("gfx942", 1000, code);
+    assert_true(alone.main.loop_mfma_utilisation > 0.9 && alone.main.lds_conflict_cycles > 0);
+    assert_near(among_idle.main.loop_mfma_utilisation, alone.main.loop_mfma_utilisation, 1e-9);
+    assert_near(among_idle.main.lds_conflict_cycles, alone.main.lds_conflict_cycles, 1e-9);
+}
+
 // An MI300X ran a bf16 GEMM at 1.207 GHz with its matrix cores 94% busy.
 static void busy_matrix_cores_lower_the_clock(void **state) {
     (void)state;
@@ -193,6 +205,7 @@ int main(void) {
         cmocka_unit_test(the_l2_keeps_what_fits_for_the_next_round),
         cmocka_unit_test(a_partial_round_takes_as_many_cycles_as_a_full_one),
         cmocka_unit_test(short_workgroups_fill_the_last_round),
+        cmocka_unit_test(idle_workgroups_do_not_hide_the_main_loop),
         cmocka_unit_test(busy_matrix_cores_lower_the_clock),
         cmocka_unit_test(half_rate_shapes_use_half_of_the_peak),
         cmocka_unit_test(folded_loops_take_as_long_as_whole_ones),

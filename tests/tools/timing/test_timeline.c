@@ -83,11 +83,20 @@ static void a_long_loop_shows_its_first_iterations(void **state) {
     assert_int_equal(seen.counts[0][WTSIM_SPAN_MFMA], 18);
 }
 
+static void it_follows_a_workgroup_that_has_work(void **state) {
+    (void)state;
+    const char *code =
+        test_format("s_cmp_eq_u32 s2, 7; s_cbranch_scc0 2f; %s; 2:", loop_of(10, MFMA));
+    follow((rig_program){.code = code, .workgroups = 1000});
+    assert_int_equal(seen.loop_mfmas, 10);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waves_of_one_simd_take_turns_at_its_matrix_core),
         cmocka_unit_test(a_wait_has_its_cause),
         cmocka_unit_test(a_long_loop_shows_its_first_iterations),
+        cmocka_unit_test(it_follows_a_workgroup_that_has_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -232,6 +232,31 @@ static bool settle_clock(const model *m, outcome *out) {
     return true;
 }
 
+// Most of a launch may go to workgroups that find no work, as where attention's lengths are far
+// below its extents. The typical one then has no main loop, so the busiest stands for those that
+// do.
+static unsigned working_kind(const timing_sample *sample) {
+    unsigned busiest = sample->typical;
+    if (sample->kinds[busiest].totals.flops > 0)
+        return busiest;
+    for (unsigned kind = 0; kind < sample->kind_count; kind++)
+        if (sample->kinds[kind].totals.flops > sample->kinds[busiest].totals.flops)
+            busiest = kind;
+    return busiest;
+}
+
+// The first round of the workgroups that work. Idle ones take no share of a CU or of memory.
+static bool run_working_round(const model *m, outcome *out) {
+    unsigned kind = working_kind(m->sample);
+    timing_phase phase = m->phases[0];
+    if (kind != m->sample->typical) {
+        double working = MAX(1, m->totals.flops / m->sample->kinds[kind].totals.flops);
+        phase.running = MIN(phase.running, working);
+        phase.rounds = working / phase.running;
+    }
+    return run_round(m, kind, phase, out);
+}
+
 // Names the busiest resource, if any is busy for most of the time.
 static const char *find_bound(const model *m, const outcome *out) {
     const timing_cu_result *cu = &out->cu;
@@ -285,7 +310,8 @@ static void report_main(const model *m, const outcome *out, wtsim_timing *timing
     timing->main.workgroups = sample->workgroups;
     timing->main.workgroups_per_cu = sample->per_cu;
     timing->main.loop_mfma_utilisation = out->loop_utilisation;
-    timing->main.lds_conflict_cycles = sample->kinds[sample->typical].totals.loop_conflict_cycles;
+    timing->main.lds_conflict_cycles =
+        sample->kinds[working_kind(sample)].totals.loop_conflict_cycles;
 }
 
 static void report(const model *m, const outcome *out, wtsim_timing *timing) {
@@ -342,6 +368,12 @@ bool timing_add_sample(const timing_parameters *parameters, const timing_sample 
     outcome out;
     if (!solve(parameters, sample, timing, &m, &out))
         return false;
+    if (working_kind(sample) != sample->typical) {
+        outcome working = {.ghz = out.ghz};
+        if (!run_working_round(&m, &working))
+            return false;
+        out.loop_utilisation = working.loop_utilisation;
+    }
     report(&m, &out, timing);
     return true;
 }
@@ -352,7 +384,7 @@ bool timing_observe_sample(const timing_sample *sample, const timing_observer *o
     if (!solve(&timing_committed, sample, &(wtsim_timing){0}, &m, &out))
         return false;
     m.observer = observer;
-    return run_round(&m, sample->typical, m.phases[0], &out);
+    return run_working_round(&m, &out);
 }
 
 void timing_add_clear(const timing_parameters *parameters, sim_device device, uint64_t bytes,

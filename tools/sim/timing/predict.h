@@ -13,7 +13,8 @@ bool timing_add_sample(const timing_parameters *parameters, const timing_sample 
 void timing_add_clear(const timing_parameters *parameters, sim_device device, uint64_t bytes,
                       wtsim_timing *timing);
 
-// Replays the first round at the clock that the launch settles on. False if there is no memory.
+// Replays the first round of the workgroups that work, at the clock that the launch settles on.
+// False if there is no memory.
 bool timing_observe_sample(const timing_sample *sample, const timing_observer *observer);
 
 // Samples the launch and adds it, with the committed parameters.
