@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "gen/arithmetic.h"
+#include "gen/culprits.h"
 #include "gen/family.h"
 
 enum { UNHINTED_SIZE = 4096, UNHINTED_HEADS = 32, MAX_SAMPLES = 64 };
@@ -150,6 +151,7 @@ static survey *take_survey(const wt_request *request, wt_diagnostic *diagnostic)
         wt_family_of(request->spec, request->target)
             ->candidates(request->spec, request->target, &pinned, visit, s, diagnostic))
         return s;
+    wt_name_culprits(request->spec, request->target, &pinned, diagnostic);
     free(s);
     return NULL;
 }

@@ -5,7 +5,7 @@
 
 bool wt_refuse(wt_diagnostic *diagnostic, wt_location at, const char *format, ...) {
     diagnostic->at = at;
-    diagnostic->out_of_memory = false;
+    diagnostic->out_of_memory = diagnostic->lacks_culprit = false;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(diagnostic->message, sizeof diagnostic->message, format, arguments);

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     wt_location at;
     bool out_of_memory; // otherwise the request was bad
+    bool lacks_culprit; // the message is only a cause, for gen/culprits.h to complete
     char message[768];  // the cause, then what would work
 } wt_diagnostic;
 

@@ -250,6 +250,10 @@ bool wt_schedule_suits(wt_schedule *schedule, const wt_spec *spec, wt_diagnostic
 // `targets` is every target or none.
 void wt_schedule_print(FILE *out, const wt_schedule *schedule);
 
+// The settings alone, such as "waves=2x2 stages=2".
+enum { WT_MAX_SETTINGS_TEXT = 256 };
+void wt_settings_text(const wt_schedule *schedule, char text[WT_MAX_SETTINGS_TEXT]);
+
 // Writes "file:line:column: error: message", then the line and a caret, cut to fit `size`.
 // Without a place it writes "file: error: message". No newline ends it.
 void wt_diagnostic_render(char *out, size_t size, const wt_diagnostic *diagnostic, const char *file,

@@ -1,5 +1,6 @@
 // From a tiling to the operands, LDS and registers of attention.
 #include "gen/attention/attention.h"
+#include "gen/culprits.h"
 
 enum { ELEMENT_BITS = 16, MOST_FRAGMENT_K = 8 };
 
@@ -78,6 +79,11 @@ static int count_registers(const wt_plan *plan) {
     return plan->target->split_registers ? wt_max(sums, working + scores) : sums + working;
 }
 
+// The search keeps one tile's refusal, so this has to hold for all of them.
+static bool refuse_listed_tiles(wt_diagnostic *diagnostic) {
+    return wt_refuse_own_choice(diagnostic, "each needs too much LDS or too many registers");
+}
+
 static bool check_choices(const wt_plan *plan, const wt_schedule *pinned,
                           wt_diagnostic *diagnostic) {
     const wt_tiling *tiling = &plan->tiling;
@@ -106,10 +112,13 @@ static bool check_choices(const wt_plan *plan, const wt_schedule *pinned,
             diagnostic, wt_blame(pinned, WT_SET_K_PACK),
             "k_pack=%d does not suit this instruction; use a power of two from %d up to %d",
             tiling->k_pack, wt_max(1, WT_LEAST_VECTOR / per_pack), MOST_FRAGMENT_K / per_pack);
-    if (tiling->tile[WT_ROWS] % (plan->waves * mfma->n) != 0 || !wt_is_power_of_two(keys) ||
-        keys < least_keys)
+    bool suits = tiling->tile[WT_ROWS] % (plan->waves * mfma->n) == 0 && wt_is_power_of_two(keys) &&
+                 keys >= least_keys;
+    if (!suits && !pinned->value[WT_SET_TILE][0])
+        return refuse_listed_tiles(diagnostic);
+    if (!suits)
         return wt_refuse(
-            diagnostic, wt_blame(pinned, WT_SET_TILE),
+            diagnostic, pinned->at[WT_SET_TILE],
             "a tile of %dx%d does not suit %d waves of %dx%d instructions; its queries "
             "must be a multiple of %d, and its keys a power of two, at least %d",
             tiling->tile[WT_ROWS], keys, plan->waves, mfma->m, mfma->n, plan->waves * mfma->n,
@@ -117,8 +126,37 @@ static bool check_choices(const wt_plan *plan, const wt_schedule *pinned,
     return true;
 }
 
-bool wt_attention_shape(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic *diagnostic) {
+static bool refuse_resources(const wt_plan *plan, const wt_schedule *pinned,
+                             wt_diagnostic *diagnostic) {
+    const wt_target *target = plan->target;
     const int *tile = plan->tiling.tile;
+    wt_location at = pinned->at[WT_SET_TILE];
+    if (!pinned->value[WT_SET_TILE][0])
+        return refuse_listed_tiles(diagnostic);
+    // A second buffer counts against the tile only if the schedule asks for it.
+    bool asks =
+        pinned->value[WT_SET_PIPELINE][0] == WT_PING_PONG || pinned->value[WT_SET_STAGES][0] > 1;
+    int bytes = asks ? plan->lds_bytes : plan->buffer_bytes;
+    if (bytes > target->lds_bytes)
+        return wt_refuse(diagnostic, at,
+                         "a tile of %dx%d needs %d bytes of LDS, and %s has %d; use fewer keys%s",
+                         tile[0], tile[1], bytes, target->name, target->lds_bytes,
+                         plan->buffer_bytes <= target->lds_bytes
+                             ? ", or pipeline=interleave with stages=1"
+                             : "");
+    if (plan->registers <= wt_plan_register_limit(plan))
+        return wt_refuse(
+            diagnostic, at,
+            "a tile of %dx%d needs too many of %s's registers with one buffer, and too much of its LDS with two; use a smaller tile",
+            tile[0], tile[1], target->name);
+    return wt_refuse(diagnostic, at,
+                     "a tile of %dx%d on %d waves needs about %d registers a lane, and %s has %d "
+                     "for each; use a smaller tile",
+                     tile[0], tile[1], plan->waves, plan->registers, target->name,
+                     wt_plan_register_limit(plan));
+}
+
+bool wt_attention_shape(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic *diagnostic) {
     plan->waves = plan->tiling.waves[WT_ROWS];
     plan->threads = plan->waves * plan->target->wave_size;
     plan->registers = 0;
@@ -126,20 +164,8 @@ bool wt_attention_shape(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic 
         return false;
     shape_operands(plan);
     plan->registers = count_registers(plan);
-    if (plan->lds_bytes > plan->target->lds_bytes)
-        return wt_refuse(
-            diagnostic, wt_blame(pinned, WT_SET_TILE),
-            "a tile of %dx%d needs %d bytes of LDS, and %s has %d; use fewer keys%s", tile[0],
-            tile[1], plan->lds_bytes, plan->target->name, plan->target->lds_bytes,
-            plan->buffer_bytes <= plan->target->lds_bytes ? ", or pipeline=interleave with stages=1"
-                                                          : "");
-    if (plan->registers > wt_plan_register_limit(plan))
-        return wt_refuse(
-            diagnostic, wt_blame(pinned, WT_SET_TILE),
-            "a tile of %dx%d on %d waves needs about %d registers a lane, and %s has %d "
-            "for each; use a smaller tile",
-            tile[0], tile[1], plan->waves, plan->registers, plan->target->name,
-            wt_plan_register_limit(plan));
+    if (plan->lds_bytes > plan->target->lds_bytes || plan->registers > wt_plan_register_limit(plan))
+        return refuse_resources(plan, pinned, diagnostic);
     plan->occupancy = wt_plan_occupancy(plan);
     return true;
 }

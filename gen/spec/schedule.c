@@ -3,6 +3,7 @@
 
 #include "gen/spec/lists.h"
 #include "gen/target.h"
+#include "gen/text.h"
 
 // The planner judges what fits. This only keeps its arithmetic from overflowing.
 enum { MAX_SETTING = 4096 };
@@ -172,6 +173,19 @@ bool wt_schedule_suits(wt_schedule *schedule, const wt_spec *spec, wt_diagnostic
     return true;
 }
 
+void wt_settings_text(const wt_schedule *schedule, char text[WT_MAX_SETTINGS_TEXT]) {
+    text[0] = '\0';
+    for (int key = 0; key < WT_SETTING_COUNT; key++) {
+        const int *values = schedule->value[key];
+        if (!values[0])
+            continue;
+        wt_append(text, WT_MAX_SETTINGS_TEXT, " ", "%s=%s", keys[key].name,
+                  keys[key].numbers ? "" : keys[key].words[values[0]]);
+        for (int i = 0; i < keys[key].numbers && values[i]; i++)
+            wt_append(text, WT_MAX_SETTINGS_TEXT, i ? "x" : "", "%d", values[i]);
+    }
+}
+
 void wt_schedule_print(FILE *out, const wt_schedule *schedule) {
     fputs("schedule", out);
     const char *separator = " arch=";
@@ -181,14 +195,9 @@ void wt_schedule_print(FILE *out, const wt_schedule *schedule) {
         fprintf(out, "%s%s", separator, wt_targets[target].name);
         separator = ",";
     }
-    for (int key = 0; key < WT_SETTING_COUNT; key++) {
-        const int *values = schedule->value[key];
-        if (!values[0])
-            continue;
-        fprintf(out, " %s=%s", keys[key].name, keys[key].numbers ? "" : keys[key].words[values[0]]);
-        for (int i = 0; i < keys[key].numbers && values[i]; i++)
-            fprintf(out, "%s%d", i ? "x" : "", values[i]);
-    }
+    char settings[WT_MAX_SETTINGS_TEXT];
+    wt_settings_text(schedule, settings);
+    fprintf(out, "%s%s", settings[0] ? " " : "", settings);
 }
 
 wt_schedule wt_spec_schedule(const wt_spec *spec, int target) {

@@ -213,6 +213,75 @@ static void a_refusal_blames_only_what_was_asked_for(void **state) {
     }
 }
 
+static bool can_plan(wt_target_id target, const char *kernel, const char *settings) {
+    const char *text = test_format("%s\n%s%s", kernel, *settings ? "schedule " : "", settings);
+    wt_spec_free(&spec);
+    assert_true(wt_spec_parse(text, strlen(text), NULL, &spec, &diagnostic));
+    wt_plan plan;
+    return wt_plan_best(&(wt_request){.spec = &spec, .target = &wt_targets[target]}, &plan,
+                        &diagnostic);
+}
+
+#define PRODUCT(type, more, dot)                                                                   \
+    "in a " type "[m,k]; in b " type "[n,k]; " more "out d f32[m,n] = " dot
+#define PLAIN PRODUCT("f16", "", "dot(a, b)")
+#define GATED PRODUCT("f16", "in c f16[n,k]; in s f16[n,k/16]; ", "dot(a, b*s)*dot(a, c*s)")
+#define SCALED PRODUCT("e4m3", "in s f32[m,k/16]; ", "dot(a*s, b)")
+#define WIDE_HEADS                                                                                 \
+    "in q f16[sq,d]; in k f16[sk,d]; size d=256; out o f16[sq,d] = attention(q, k, k)"
+
+static void a_tile_that_nobody_pinned_is_not_blamed(void **state) {
+    (void)state;
+    static const struct {
+        wt_target_id target;
+        const char *kernel, *kept, *culprit, *cause;
+    } cases[] = {
+        {WT_GFX908, "in a bf16[m,k]; in b e4m3[k,n]; out d f16[m,n] = dot(a, b)", "split_k=1",
+         "pipeline=ping_pong", "bytes of LDS"},
+        {WT_GFX908, PLAIN, "waves=16x1", "k_pack=8", "81920 bytes of LDS, and there are 65536"},
+        {WT_GFX950, PLAIN, "pipeline=ping_pong", "stages=8", "bytes of LDS"},
+        {WT_GFX950, SCALED, "split_k=2", "waves=16x1", "divides among the waves"},
+        {WT_GFX950, SCALED, "waves=8x1", "pipeline=ping_pong", "into halves"},
+        {WT_GFX950, SCALED, "waves=2x2", "k_pack=2", "the scales' groups"},
+        {WT_GFX950, WIDE_HEADS, "split_k=2", "mfma=32x32x8", "too many registers"},
+    };
+    for (int i = 0; i < WT_COUNT_OF(cases); i++) {
+        const char *settings = test_format("%s %s", cases[i].kept, cases[i].culprit);
+        assert_false(can_plan(cases[i].target, cases[i].kernel, settings));
+        assert_contains(diagnostic.message, cases[i].cause);
+        assert_contains(diagnostic.message, "; drop ");
+        assert_string_equal(strstr(diagnostic.message, "; drop ") + strlen("; drop "),
+                            cases[i].culprit);
+        assert_int_equal(diagnostic.at.line, 2);
+        assert_int_equal(diagnostic.at.column, strlen("schedule ") + strlen(cases[i].kept) + 2);
+        assert_true(can_plan(cases[i].target, cases[i].kernel, cases[i].kept));
+    }
+}
+
+static void no_refusal_names_a_tile_or_an_instruction_of_the_planners(void **state) {
+    (void)state;
+    static const char *const kernels[] = {PLAIN, GATED, SCALED, WIDE_HEADS};
+    static const char *const pipelines[] = {"", "pipeline=ping_pong ", "pipeline=streaming "};
+    static const char *const others[] = {"split_k=1", "stages=2",  "stages=8",
+                                         "k_pack=2",  "k_pack=8",  "waves=1x1",
+                                         "waves=3x1", "waves=8x1", "waves=16x1"};
+    int traced = 0;
+    for (wt_target_id target = WT_GFX908; target <= WT_GFX950; target++)
+        for (int i = 0; i < WT_COUNT_OF(kernels) * WT_COUNT_OF(pipelines); i++)
+            for (int j = 0; j < WT_COUNT_OF(others); j++) {
+                const char *settings =
+                    test_format("%s%s", pipelines[i % WT_COUNT_OF(pipelines)], others[j]);
+                if (can_plan(target, kernels[i / WT_COUNT_OF(pipelines)], settings))
+                    continue;
+                const char *message = diagnostic.message;
+                if (strstr(message, "a tile of") || strstr(message, "the tile's k is") ||
+                    strstr(message, "mfma=") || diagnostic.at.line != 2)
+                    fail_msg("%s on %s: %s", settings, wt_targets[target].name, message);
+                traced += strstr(message, "; drop ") != NULL;
+            }
+    assert_true(traced > 0);
+}
+
 static void attention_is_offered_one_buffer_only_if_that_fits(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -260,6 +329,8 @@ int main(void) {
         cmocka_unit_test(an_odd_k_avoids_direct_loads),
         cmocka_unit_test(refusals_give_the_cause_and_a_way_out),
         cmocka_unit_test(a_refusal_blames_only_what_was_asked_for),
+        cmocka_unit_test(a_tile_that_nobody_pinned_is_not_blamed),
+        cmocka_unit_test(no_refusal_names_a_tile_or_an_instruction_of_the_planners),
         cmocka_unit_test(attention_is_offered_one_buffer_only_if_that_fits),
         cmocka_unit_test(short_contexts_are_not_shared_by_length),
     };
