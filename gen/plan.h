@@ -45,7 +45,8 @@ typedef struct {
 typedef struct {
     wt_side side;
     int dot, parameter;
-    bool along_k; // k is its contiguous index
+    bool along_k;    // k is its contiguous index
+    bool batch_last; // batch is, so it is staged as if its lines were, but element by element
     bool is_blocked;
 } wt_source;
 

@@ -135,6 +135,7 @@ templates = files(
   'tile/scales_staged.hip',
   'tile/scales_streamed.hip',
   'tile/source.hip',
+  'tile/source_batch_last.hip',
   'tile/source_blocked.hip',
   'tile/stage_direct.hip',
   'tile/stage_realigned.hip',

@@ -116,6 +116,7 @@ void wt_emit_constants(wt_emitter *e);
 void wt_emit_arguments(wt_emitter *e);
 void wt_emit_formats(wt_emitter *e);
 void wt_emit_layouts(wt_emitter *e);
+void wt_emit_batch_last_sources(wt_emitter *e);
 void wt_emit_epilogue(wt_emitter *e);
 void wt_emit_reductions(wt_emitter *e);
 

@@ -26,6 +26,8 @@ static void include_main_loop(wt_emitter *e) {
     bool streaming = pipeline == WT_STREAMING;
     if (wt_any_blocked(gemm))
         wt_include(e, "tile", "source_blocked");
+    if (wt_any_batch_last(gemm))
+        wt_emit_batch_last_sources(e);
     if (!streaming)
         include_stager(e);
     if (wt_has_scales(gemm))

@@ -12,16 +12,30 @@ static void emit_matrix(wt_emitter *e, const wt_source *source) {
     if (e->spec->dot_count > 1)
         wt_emit_use(e, &tensor->use, ", ", "");
     WT_PRINT(e, "};\n    }\n");
+    if (source->batch_last)
+        WT_PRINT(e,
+                 WT_MEMBER
+                 "i64 line_stride(const Arguments &args) { return args.stride_%s_%s * %d; }\n",
+                 wt_index_names[e->plan->gemm.index[source->side]], tensor->name,
+                 wt_type_bytes(tensor->type));
 }
 
-static void emit_operand(wt_emitter *e, int number, const char *prefix) {
+// What comes before the A or B of an operand's struct.
+static const char *prefix_of(const wt_gemm *gemm, int number) {
+    if (!wt_is_paired(gemm, gemm->sources[number].side))
+        return "";
+    return number < WT_SIDES ? "First" : "Second";
+}
+
+static void emit_operand(wt_emitter *e, int number) {
     const wt_plan *plan = e->plan;
     const wt_source *source = &plan->gemm.sources[number];
     const wt_operand *operand = &plan->operands[number];
     char letter = "AB"[source->side];
     WT_PRINT(e, "\n// %s, which has a line for each %s.\nstruct %s%c : Format%c {\n",
              e->spec->parameters[source->parameter].name,
-             source->side == WT_ROWS ? "row" : "column", prefix, letter, letter);
+             source->side == WT_ROWS ? "row" : "column", prefix_of(&plan->gemm, number), letter,
+             letter);
     WT_PRINT(e, "    using Format = Format%c;\n", letter);
     WT_PRINT(e, "    static constexpr bool FOR_ROWS = %s, BLOCKED = %s;\n",
              WT_BOOL(source->side == WT_ROWS), WT_BOOL(source->is_blocked));
@@ -43,11 +57,10 @@ static void emit_operand(wt_emitter *e, int number, const char *prefix) {
 }
 
 static void emit_side(wt_emitter *e, wt_side side) {
-    bool paired = wt_is_paired(&e->plan->gemm, side);
-    emit_operand(e, side, paired ? "First" : "");
-    if (!paired)
+    emit_operand(e, side);
+    if (!wt_is_paired(&e->plan->gemm, side))
         return;
-    emit_operand(e, WT_SIDES, "Second");
+    emit_operand(e, WT_SIDES);
     WT_PRINT(e, "\nusing %c = Pair<First%c, Second%c>;\n", "AB"[side], "AB"[side], "AB"[side]);
 }
 
@@ -81,4 +94,19 @@ void wt_emit_layouts(wt_emitter *e) {
     emit_side(e, WT_ROWS);
     emit_side(e, WT_COLUMNS);
     emit_sums(e);
+}
+
+void wt_emit_batch_last_sources(wt_emitter *e) {
+    const wt_gemm *gemm = &e->plan->gemm;
+    wt_include(e, "tile", "source_batch_last");
+    wt_emit_section(e, "operands whose last index is batch");
+    for (int i = 0; i < gemm->operand_count; i++) {
+        const char *prefix = prefix_of(gemm, i);
+        char letter = "AB"[gemm->sources[i].side];
+        if (gemm->sources[i].batch_last)
+            WT_PRINT(e,
+                     "\ntemplate <>\nstruct Source<%s%c> : BatchLastSource<%s%c> {\n"
+                     "    using BatchLastSource::BatchLastSource;\n};\n",
+                     prefix, letter, prefix, letter);
+    }
 }

@@ -42,6 +42,12 @@ static bool say_conversion(wt_fact *fact, const char *name, const wt_gemm *gemm,
     return fact->value[0];
 }
 
+static const char *path_of(const wt_plan *plan, const wt_operand *operand) {
+    return wt_any_batch_last(&plan->gemm)
+               ? "element by element to LDS, since an operand's last index is batch"
+               : wt_path_of(plan, operand);
+}
+
 static int facts_of(const wt_plan *plan, wt_fact facts[WT_MAX_FACTS]) {
     const wt_tiling *tiling = &plan->tiling;
     wt_schedule schedule = schedule_of(plan);
@@ -60,8 +66,8 @@ static int facts_of(const wt_plan *plan, wt_fact facts[WT_MAX_FACTS]) {
     wt_say(fact++, "realign", "%s", tiling->realign ? "on" : "off");
     wt_say_number(fact++, "split_k", tiling->split_k);
     wt_say(fact++, "stream_k", "%s", tiling->stream_k ? "on" : "off");
-    wt_say(fact++, "first_operand", "%s", wt_path_of(plan, x));
-    wt_say(fact++, "second_operand", "%s", wt_path_of(plan, y));
+    wt_say(fact++, "first_operand", "%s", path_of(plan, x));
+    wt_say(fact++, "second_operand", "%s", path_of(plan, y));
     fact += say_conversion(fact, "first_conversion", &plan->gemm, x->side);
     fact += say_conversion(fact, "second_conversion", &plan->gemm, y->side);
     fact += wt_say_conflicts(fact, plan);

@@ -99,6 +99,13 @@ static inline bool wt_any_blocked(const wt_gemm *gemm) {
     return any;
 }
 
+static inline bool wt_any_batch_last(const wt_gemm *gemm) {
+    bool any = false;
+    for (int i = 0; i < gemm->operand_count; i++)
+        any |= gemm->sources[i].batch_last;
+    return any;
+}
+
 static inline bool wt_all_along_k(const wt_gemm *gemm) {
     bool all = true;
     for (int i = 0; i < gemm->operand_count; i++)

@@ -30,7 +30,8 @@ static uint64_t read_outputs(const wt_spec *spec, wt_gemm *gemm) {
         }
         gemm->output = output->type;
         gemm->output_bytes += wt_type_bytes(output->type);
-        gemm->index[WT_COLUMNS] = output->dims[output->rank - 1];
+        int last = output->rank - 1;
+        gemm->index[WT_COLUMNS] = output->dims[last - (output->dims[last] == WT_BATCH)];
     }
     gemm->index[WT_ROWS] = gemm->index[WT_COLUMNS] == WT_N ? WT_M : WT_N;
     gemm->epilogue_steps = REDUCING_STEPS * gemm->tiled_reductions;
@@ -43,7 +44,23 @@ static void add_source(const wt_spec *spec, wt_gemm *gemm, wt_side side, int dot
     source->parameter = wt_dot_operand_of(spec, gemm, source)->tensor;
     const wt_parameter *tensor = &spec->parameters[source->parameter];
     source->along_k = tensor->dims[tensor->rank - 1] == WT_K;
+    source->batch_last = tensor->dims[tensor->rank - 1] == WT_BATCH;
     source->is_blocked = tensor->is_blocked;
+}
+
+// The copy engine, which feeds wgmma, moves only runs of one matrix.
+static bool check_sources(const wt_spec *spec, const wt_target *target, const wt_gemm *gemm,
+                          wt_diagnostic *diagnostic) {
+    for (int i = 0; i < gemm->operand_count && target->id == WT_SM_90; i++) {
+        const wt_parameter *tensor = &spec->parameters[gemm->sources[i].parameter];
+        if (gemm->sources[i].batch_last)
+            return wt_refuse(
+                diagnostic, tensor->at,
+                "%s has no kernel for an operand whose last index is batch; declare '%s' with [batch,%s,%s]",
+                target->name, tensor->name, wt_index_names[tensor->dims[0]],
+                wt_index_names[tensor->dims[1]]);
+    }
+    return true;
 }
 
 bool wt_gemm_of(const wt_spec *spec, const wt_target *target, wt_gemm *gemm,
@@ -63,5 +80,6 @@ bool wt_gemm_of(const wt_spec *spec, const wt_target *target, wt_gemm *gemm,
         if (node->kind == WT_NODE_PARAMETER && has_index(node, WT_M) && has_index(node, WT_N))
             gemm->input_bytes += wt_type_bytes(spec->parameters[node->parameter].type);
     }
-    return wt_gemm_choose_formats(spec, target, gemm, diagnostic);
+    return check_sources(spec, target, gemm, diagnostic) &&
+           wt_gemm_choose_formats(spec, target, gemm, diagnostic);
 }

@@ -19,8 +19,7 @@ static bool check_operand(wt_parser *parser, const wt_form *form, wt_index own) 
                          "'%s' is an operand of dot, so its index %s cannot be grouped; packed "
                          "types count elements too, as in u4[n,k]",
                          tensor->name, wt_index_names[__builtin_ctz(wt_grouped_indices(tensor))]);
-    return wt_check_batch_not_last(parser, tensor) &&
-           wt_form_check(parser, form, own == WT_M ? WT_N : WT_M);
+    return wt_form_check(parser, form, own == WT_M ? WT_N : WT_M);
 }
 
 static const char *why_not_a_pair(wt_type x, wt_type y) {

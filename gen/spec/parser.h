@@ -128,7 +128,6 @@ bool wt_parse_layout(wt_parser *parser, wt_parameter *input);
 bool wt_check_layouts(wt_parser *parser);
 
 // shapes.c
-bool wt_check_batch_not_last(wt_parser *parser, const wt_parameter *matrix);
 bool wt_check_shapes(wt_parser *parser);
 
 // nodes.c: gives the spec each distinct node that an output needs, with its type.

@@ -5,16 +5,6 @@ static bool is_needed_by(const wt_spec *spec, const wt_node *node, const wt_para
     return node->outputs >> (output - spec->parameters) & 1;
 }
 
-bool wt_check_batch_not_last(wt_parser *parser, const wt_parameter *matrix) {
-    if (matrix->dims[matrix->rank - 1] != WT_BATCH)
-        return true;
-    return wt_refuse(parser->diagnostic, matrix->at,
-                     "batch cannot be the last index of '%s': the last index is contiguous, and "
-                     "kernels move whole runs of one matrix; write [batch,%s,%s] or [%s,batch,%s]",
-                     matrix->name, wt_index_names[matrix->dims[0]], wt_index_names[matrix->dims[1]],
-                     wt_index_names[matrix->dims[0]], wt_index_names[matrix->dims[1]]);
-}
-
 // Follows k from the output to a tensor, and blames the operation that reads it.
 static bool refuse_k(wt_parser *parser, const wt_parameter *output) {
     const wt_spec *spec = &parser->spec;
@@ -104,7 +94,7 @@ static bool check_output(wt_parser *parser, const wt_parameter *output) {
                          "the output '%s' lacks the index batch, which another tensor has, so each "
                          "batch would compute it again; add it, as in [batch,m,n]",
                          output->name);
-    return output->reduction || wt_check_batch_not_last(parser, output);
+    return true;
 }
 
 bool wt_check_shapes(wt_parser *parser) {

@@ -2,6 +2,7 @@ trial = static_library('trial', 'draw.c', 'trial.c', dependencies: [test_support
 foreach name : [
   'attention',
   'attention_property',
+  'batch_last',
   'codes',
   'edges',
   'epilogue',

@@ -75,8 +75,6 @@ static void shapes_and_types(void **state) {
     refused(OPERANDS "out ^d f32[m,n,k] = dot(a, b)", "cannot have the index k");
     refused(OPERANDS "out ^d f32[m] = dot(a, b)", "lacks the index n");
     refused(OPERANDS "in c f32[batch]; out ^d f32[m,n] = dot(a, b) + c", "lacks the index batch");
-    refused(OPERANDS "out ^d f32[m,n,batch] = dot(a, b)", "write [batch,m,n] or [m,batch,n]");
-    refused("in ^a f16[m,k,batch]; in b f16[n,k]; let t = dot(a, b)", "batch cannot be the last");
     refused("in a f16[m,k]; in b bf16[n,k]; let t = ^dot(a, b)", "no operand is ever narrowed");
     refused("in a f32[m,k]; in b i8[n,k]; let t = ^dot(a, b)", "give 'b' the type f32");
     refused("in a i32[m,k]; in b i32[n,k]; let t = ^dot(a, b)", "has no matrix instruction");
