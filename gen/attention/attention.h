@@ -21,6 +21,11 @@ wt_attention_problem wt_attention_problem_of(const wt_spec *spec);
 // Derives counts and resources from the tiling, or says why it cannot be.
 bool wt_attention_shape(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic *diagnostic);
 
+// Visits a shaped plan once for each way to share its keys that a checked schedule leaves open.
+void wt_attention_offer_splits(wt_plan *plan, const wt_schedule *pinned, wt_visitor visit,
+                               void *context);
+bool wt_attention_check_splits(const wt_schedule *pinned, wt_diagnostic *diagnostic);
+
 // The members of wt_attention_family.
 bool wt_attention_candidates(const wt_spec *spec, const wt_target *target,
                              const wt_schedule *pinned, wt_visitor visit, void *context,

@@ -1,6 +1,8 @@
 // The tilings of attention that are worth trying. A pinned setting replaces its list.
 #include "gen/attention/attention.h"
 
+enum { ON = 2 };
+
 typedef struct {
     const wt_schedule *pinned;
     wt_visitor visit;
@@ -39,15 +41,31 @@ wt_attention_problem wt_attention_problem_of(const wt_spec *spec) {
     return problem;
 }
 
-static void offer(search *s, int split_k, bool stream_k) {
-    s->plan.tiling.split_k = split_k;
-    s->plan.tiling.stream_k = stream_k;
-    s->visit(&s->plan, s->context);
-    s->found++;
+static void offer(wt_plan *plan, int split_k, bool stream_k, wt_visitor visit, void *context) {
+    plan->tiling.split_k = split_k;
+    plan->tiling.stream_k = stream_k;
+    visit(plan, context);
+}
+
+void wt_attention_offer_splits(wt_plan *plan, const wt_schedule *pinned, wt_visitor visit,
+                               void *context) {
+    enum { SHORT_SPLIT = 4 };
+    int split_k = pinned->value[WT_SET_SPLIT_K][0], stream_k = pinned->value[WT_SET_STREAM_K][0];
+    if (stream_k != ON)
+        offer(plan, wt_max(split_k, 1), false, visit, context);
+    if (stream_k != ON && !split_k) // for keys too few to repay reading all lengths
+        offer(plan, SHORT_SPLIT, false, visit, context);
+    if (stream_k == ON || (!stream_k && !split_k))
+        offer(plan, 1, true, visit, context);
+}
+
+bool wt_attention_check_splits(const wt_schedule *pinned, wt_diagnostic *diagnostic) {
+    return pinned->value[WT_SET_SPLIT_K][0] <= 1 || pinned->value[WT_SET_STREAM_K][0] != ON ||
+           wt_refuse(diagnostic, pinned->at[WT_SET_STREAM_K],
+                     "stream_k and split_k are two ways to share the keys; keep one of them");
 }
 
 static void try_shape(search *s) {
-    enum { OFF = 1, ON = 2, SHORT_SPLIT = 4 };
     wt_diagnostic why;
     if (!wt_attention_shape(&s->plan, s->pinned, &why)) {
         int registers = s->plan.registers, before = s->refused_registers;
@@ -60,13 +78,8 @@ static void try_shape(search *s) {
     // Compilers handle more registers than one file has badly.
     if (s->plan.registers > s->plan.target->vector_registers && !pin(s, WT_SET_TILE))
         return;
-    int split_k = pin(s, WT_SET_SPLIT_K), stream_k = pin(s, WT_SET_STREAM_K);
-    if (stream_k != ON)
-        offer(s, wt_max(split_k, 1), false);
-    if (stream_k != ON && !split_k) // for keys too few to repay reading all lengths
-        offer(s, SHORT_SPLIT, false);
-    if (stream_k == ON || (!stream_k && !split_k))
-        offer(s, 1, true);
+    wt_attention_offer_splits(&s->plan, s->pinned, s->visit, s->context);
+    s->found++;
 }
 
 static void try_tiles(search *s) {
@@ -142,9 +155,8 @@ bool wt_attention_candidates(const wt_spec *spec, const wt_target *target,
                        .is_attention = true,
                        .attention = wt_attention_problem_of(spec),
                        .tiling = {.pipeline = WT_INTERLEAVE, .waves = {1, 1}, .stages = 1}};
-    if (pin(&s, WT_SET_SPLIT_K) > 1 && pin(&s, WT_SET_STREAM_K) > 1)
-        return wt_refuse(diagnostic, pinned->at[WT_SET_STREAM_K],
-                         "stream_k and split_k are two ways to share the keys; keep one of them");
+    if (!wt_attention_check_splits(pinned, diagnostic))
+        return false;
     wt_refuse(&refusal, wt_blame(pinned, WT_SET_WAVES),
               "no tile fits the registers with these settings; use more waves, or pin a tile");
     if (!try_instructions(&s))

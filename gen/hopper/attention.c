@@ -6,7 +6,7 @@
 #include "gen/hopper/hopper.h"
 
 enum { WAVE_ROWS = 16, PANEL = 64, ELEMENT_BYTES = 2, VECTOR = 8, OTHER_REGISTERS = 48 };
-enum { LEAST_STAGES = 2, ON = 2 };
+enum { LEAST_STAGES = 2 };
 
 static int pin(const wt_schedule *pinned, wt_setting setting) {
     return pinned->value[setting][0];
@@ -20,9 +20,6 @@ static bool check_choices(const wt_plan *plan, const wt_schedule *pinned,
         pin(pinned, WT_SET_K_PACK))
         return wt_refuse(diagnostic, wt_blame(pinned, WT_SET_PIPELINE),
                          "on sm_90 attention has only pipeline=wgmma, and no mfma or k_pack");
-    if (pin(pinned, WT_SET_SPLIT_K) > 1 && pin(pinned, WT_SET_STREAM_K) == ON)
-        return wt_refuse(diagnostic, pinned->at[WT_SET_STREAM_K],
-                         "stream_k and split_k are two ways to share the keys; keep one of them");
     for (int side = 0; side < WT_SIDES; side++)
         if (tile[side] != PANEL && tile[side] != 2 * PANEL)
             return wt_refuse(diagnostic, wt_blame(pinned, WT_SET_TILE),
@@ -97,17 +94,6 @@ static bool shape(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic *diagn
     return count_registers(plan, pinned, diagnostic) && place_ring(plan, pinned, diagnostic);
 }
 
-static void offer(wt_plan *plan, const wt_schedule *pinned, wt_visitor visit, void *context) {
-    int split_k = pin(pinned, WT_SET_SPLIT_K), stream_k = pin(pinned, WT_SET_STREAM_K);
-    plan->tiling.split_k = wt_max(split_k, 1);
-    plan->tiling.stream_k = false;
-    if (stream_k != ON)
-        visit(plan, context);
-    plan->tiling.stream_k = true;
-    if (stream_k == ON || (!stream_k && !split_k))
-        visit(plan, context);
-}
-
 static bool candidates(const wt_spec *spec, const wt_target *target, const wt_schedule *pinned,
                        wt_visitor visit, void *context, wt_diagnostic *diagnostic) {
     static const int tiles[][WT_SIDES] = {{128, 128}, {128, 64}, {64, 128}, {64, 64}};
@@ -116,12 +102,14 @@ static bool candidates(const wt_spec *spec, const wt_target *target, const wt_sc
                     .attention = wt_attention_problem_of(spec),
                     .tiling = {.pipeline = WT_WGMMA, .waves = {1, 1}, .k_pack = 1}};
     plan.tiling.instruction = wt_wgmma_instruction(target, plan.attention.element);
+    if (!wt_attention_check_splits(pinned, diagnostic))
+        return false;
     bool is_pinned = pin(pinned, WT_SET_TILE), found = false;
     for (int i = 0; i < (is_pinned ? 1 : WT_COUNT_OF(tiles)); i++) {
         memcpy(plan.tiling.tile, is_pinned ? pinned->value[WT_SET_TILE] : tiles[i], sizeof *tiles);
         wt_diagnostic why;
         if (shape(&plan, pinned, &why)) {
-            offer(&plan, pinned, visit, context);
+            wt_attention_offer_splits(&plan, pinned, visit, context);
             found = true;
         } else if (!found) {
             *diagnostic = why;
