@@ -95,6 +95,20 @@ struct Gatherer {
         }
     }
 
+    // Without pages or edges, a thread's pieces are evenly spaced. Its instructions compete with
+    // the softmax, and this way has a fifth as many.
+    WT_INLINE void copy_whole_tile(char *buffer, u32 thread) const {
+        const Stored *from = address_of(cell_of(thread, 0), 0);
+        const i64 line = Op::KEYS_LAST ? Op::column_stride(args) : Op::key_offset(args, 0, 1);
+        WT_UNROLL
+        for (int pass = 0; pass < PASSES; pass++, from += PASS_LINES * line) {
+            WT_UNROLL
+            for (int panel = 0; panel < PANELS; panel++)
+                start_copy(place_of(buffer, thread, pass * PANELS + panel), from + panel * PANEL,
+                           PIECE_BYTES);
+        }
+    }
+
     WT_INLINE void copy_elements(char *buffer, u32 thread) const {
         WT_ROLLED
         for (int i = 0; i < PASSES * PANELS; i++) {
@@ -111,12 +125,14 @@ struct Gatherer {
     }
 
     WT_INLINE void fill(char *buffer) {
-        const bool cuts_a_load =
-            BYTES < PIECE_BYTES && Op::KEYS_LAST && keys.end - keys.first < TILE_KEYS;
-        if (is_aligned() && !cuts_a_load)
-            copy_pieces(buffer, producer_index());
-        else
+        constexpr bool is_plain = !PAGED && BYTES == PIECE_BYTES && Op::COLUMNS == Op::PADDED;
+        const bool is_cut = keys.end - keys.first < TILE_KEYS;
+        if (!is_aligned() || (is_cut && BYTES < PIECE_BYTES && Op::KEYS_LAST))
             copy_elements(buffer, producer_index());
+        else if (is_plain && !is_cut)
+            copy_whole_tile(buffer, producer_index());
+        else
+            copy_pieces(buffer, producer_index());
         keys.first += TILE_KEYS;
     }
 };
