@@ -48,21 +48,6 @@ static void add_source(const wt_spec *spec, wt_gemm *gemm, wt_side side, int dot
     source->is_blocked = tensor->is_blocked;
 }
 
-// The copy engine, which feeds wgmma, moves only runs of one matrix.
-static bool check_sources(const wt_spec *spec, const wt_target *target, const wt_gemm *gemm,
-                          wt_diagnostic *diagnostic) {
-    for (int i = 0; i < gemm->operand_count && target->id == WT_SM_90; i++) {
-        const wt_parameter *tensor = &spec->parameters[gemm->sources[i].parameter];
-        if (gemm->sources[i].batch_last)
-            return wt_refuse(
-                diagnostic, tensor->at,
-                "%s has no kernel for an operand whose last index is batch; declare '%s' with [batch,%s,%s]",
-                target->name, tensor->name, wt_index_names[tensor->dims[0]],
-                wt_index_names[tensor->dims[1]]);
-    }
-    return true;
-}
-
 bool wt_gemm_of(const wt_spec *spec, const wt_target *target, wt_gemm *gemm,
                 wt_diagnostic *diagnostic) {
     *gemm = (wt_gemm){.batched = spec->indices >> WT_BATCH & 1,
@@ -80,6 +65,5 @@ bool wt_gemm_of(const wt_spec *spec, const wt_target *target, wt_gemm *gemm,
         if (node->kind == WT_NODE_PARAMETER && has_index(node, WT_M) && has_index(node, WT_N))
             gemm->input_bytes += wt_type_bytes(spec->parameters[node->parameter].type);
     }
-    return check_sources(spec, target, gemm, diagnostic) &&
-           wt_gemm_choose_formats(spec, target, gemm, diagnostic);
+    return wt_gemm_choose_formats(spec, target, gemm, diagnostic);
 }

@@ -60,14 +60,7 @@ static void shape_operand(wt_plan *plan, int which) {
 static bool place_ring(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic *diagnostic) {
     int start = WT_RING_ALIGNMENT + plan->tiling.tile[WT_ROWS] * ELEMENT_BYTES *
                                         wt_round_up(plan->attention.widths[WT_KEYS], PANEL);
-    int most = wt_min((plan->target->lds_bytes - start) / plan->buffer_bytes, WT_MOST_WGMMA_STAGES);
-    int stages = pin(pinned, WT_SET_STAGES) ? pin(pinned, WT_SET_STAGES) : most;
-    plan->tiling.stages = stages;
-    plan->lds_bytes = start + stages * plan->buffer_bytes;
-    return (stages >= LEAST_STAGES && stages <= most) ||
-           wt_refuse(diagnostic, wt_blame(pinned, WT_SET_STAGES),
-                     "wgmma needs at least %d stages here, and has room for %d of this tile",
-                     LEAST_STAGES, most);
+    return wt_place_ring(plan, start, LEAST_STAGES, pinned, diagnostic);
 }
 
 // A lane has its sums, its scores, and half as many registers again of weights.

@@ -45,7 +45,6 @@ static void try_tile(search *s, const int lines[WT_SIDES]) {
     int warpgroups = tiling->tile[WT_ROWS] % (2 * WT_WARPGROUP_ROWS) == 0 ? 2 : 1;
     tiling->waves[WT_ROWS] = pin_or(s, WT_SET_WAVES, WT_ROWS, warpgroups * WT_WARPGROUP_WAVES);
     tiling->waves[WT_COLUMNS] = pin_or(s, WT_SET_WAVES, WT_COLUMNS, 1);
-    tiling->stages = pin(s, WT_SET_STAGES);
     if (!wt_wgmma_shape(&s->plan, s->pinned, s->refusal))
         return;
     int split_k = pin(s, WT_SET_SPLIT_K);

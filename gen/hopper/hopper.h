@@ -22,8 +22,12 @@ const wt_instruction *wt_wgmma_instruction(const wt_target *target, wt_type elem
 // What keeps wgmma from these operands, or NULL. A narrow one must have been made the rows.
 const char *wt_wgmma_obstacle(const wt_gemm *gemm);
 
-// Derives a wgmma plan from its tiling. With 0 stages it takes as many as fit.
+// Derives a wgmma plan from its tiling.
 bool wt_wgmma_shape(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic *diagnostic);
+
+// Sets the plan's stages, unless they are pinned, and its LDS. The ring has that from `start` on.
+bool wt_place_ring(wt_plan *plan, int start, int least_stages, const wt_schedule *pinned,
+                   wt_diagnostic *diagnostic);
 
 // The members of wt_hopper_family.
 bool wt_hopper_candidates(const wt_spec *spec, const wt_target *target, const wt_schedule *pinned,

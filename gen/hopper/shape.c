@@ -1,4 +1,5 @@
 // From a wgmma tiling to its operands' places, its ring in LDS and its registers.
+#include "gen/culprits.h"
 #include "gen/hopper/hopper.h"
 
 // A lane stores 8 neighbouring columns, so four lanes have a run of 32.
@@ -22,6 +23,8 @@ static const char *widening_obstacle(const wt_gemm *gemm) {
 const char *wt_wgmma_obstacle(const wt_gemm *gemm) {
     const wt_format *rows = &gemm->formats[WT_ROWS], *columns = &gemm->formats[WT_COLUMNS];
     const wt_source *second = &gemm->sources[WT_SIDES];
+    if (wt_any_batch_last(gemm))
+        return "an operand whose last index is batch";
     if (wt_type_bytes(gemm->element) > 2)
         return "f32 or f64 operands";
     if (wt_wgmma_widens(gemm))
@@ -128,20 +131,29 @@ static void place_in_buffer(wt_plan *plan) {
     plan->buffer_bytes = wt_round_up(scales, WT_RING_ALIGNMENT);
 }
 
+bool wt_place_ring(wt_plan *plan, int start, int least_stages, const wt_schedule *pinned,
+                   wt_diagnostic *diagnostic) {
+    int most = wt_min((plan->target->lds_bytes - start) / plan->buffer_bytes, WT_MOST_WGMMA_STAGES);
+    int stages = pinned->value[WT_SET_STAGES][0] ? pinned->value[WT_SET_STAGES][0] : most;
+    plan->tiling.stages = stages;
+    plan->lds_bytes = start + stages * plan->buffer_bytes;
+    if (stages >= least_stages && stages <= most)
+        return true;
+    if (!pinned->value[WT_SET_TILE][0])
+        return wt_refuse_own_choice(diagnostic,
+                                    stages < least_stages ? "wgmma needs at least %d stages here"
+                                                          : "none has room for %d stages",
+                                    wt_max(stages, least_stages));
+    return wt_refuse(diagnostic, wt_blame(pinned, WT_SET_STAGES),
+                     "wgmma needs at least %d stages here, and has room for %d of this tile",
+                     least_stages, most);
+}
+
 // The cut vectors come first and keep their place, since the ring is never idle. Three waves take
 // turns to fetch scales, and none may fall a whole lap behind.
 static bool place_ring(wt_plan *plan, const wt_schedule *pinned, wt_diagnostic *diagnostic) {
     int start = wt_round_up(wt_cut_vector_bytes(plan) + WT_SIGNALS_BYTES, WT_RING_ALIGNMENT);
-    int least = wt_has_scales(&plan->gemm) ? 3 : 2,
-        most = wt_min((plan->target->lds_bytes - start) / plan->buffer_bytes, WT_MOST_WGMMA_STAGES);
-    if (plan->tiling.stages == 0)
-        plan->tiling.stages = most;
-    if (plan->tiling.stages < least || plan->tiling.stages > most)
-        return wt_refuse(diagnostic, wt_blame(pinned, WT_SET_STAGES),
-                         "wgmma needs at least %d stages here, and has room for %d of this tile",
-                         least, most);
-    plan->lds_bytes = start + plan->tiling.stages * plan->buffer_bytes;
-    return true;
+    return wt_place_ring(plan, start, wt_has_scales(&plan->gemm) ? 3 : 2, pinned, diagnostic);
 }
 
 // For one block of rows.
@@ -174,8 +186,11 @@ static bool count_registers(wt_plan *plan, const wt_schedule *pinned, wt_diagnos
     enum { WIDENED_REGISTERS = 32 };
     plan->registers = sum_registers(plan) + wt_wgmma_folds(&plan->gemm) * block_registers(plan) +
                       wt_wgmma_widens(&plan->gemm) * WIDENED_REGISTERS + OTHER_REGISTERS;
-    return plan->registers <= register_limit(plan) ||
-           wt_refuse(diagnostic, wt_blame(pinned, WT_SET_TILE),
+    if (plan->registers <= register_limit(plan))
+        return true;
+    if (!pinned->value[WT_SET_TILE][0])
+        return wt_refuse_own_choice(diagnostic, "each needs too much LDS or too many registers");
+    return wt_refuse(diagnostic, wt_blame(pinned, WT_SET_TILE),
                      "this tile needs about %d registers a lane on %d waves, and wgmma has %d; use "
                      "a smaller tile",
                      plan->registers, plan->waves, register_limit(plan));

@@ -1,6 +1,4 @@
 // Matrices whose contiguous index is batch, so that no two of their elements are neighbours.
-#include <string.h>
-
 #include "tests/kernels/trial.h"
 
 #define OPERANDS "in a f16[m,k,batch]; in b f16[k,n,batch]; "
@@ -80,19 +78,6 @@ static void strides_and_offsets_count(void **state) {
     trial_expect_exact(1);
 }
 
-static void sm_90_refuses_such_an_operand_by_name(void **state) {
-    (void)state;
-    const char *text = "in a f16[m,k]; in w f16[n,k,batch]; out d f16[batch,m,n] = dot(a, w)";
-    wt_spec spec;
-    wt_diagnostic diagnostic;
-    wt_plan plan;
-    assert_true(wt_spec_parse(text, strlen(text), NULL, &spec, &diagnostic));
-    wt_request request = {.spec = &spec, .target = &wt_targets[WT_SM_90]};
-    assert_false(wt_plan_best(&request, &plan, &diagnostic));
-    assert_contains(diagnostic.message, "last index is batch; declare 'w' with [batch,n,k]");
-    wt_spec_free(&spec);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_matrix_may_end_in_batch),
@@ -100,7 +85,6 @@ int main(void) {
         cmocka_unit_test(every_schedule_with_lds_is_right),
         cmocka_unit_test(two_dots_and_reductions_are_right),
         cmocka_unit_test(strides_and_offsets_count),
-        cmocka_unit_test(sm_90_refuses_such_an_operand_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, trial_close);
 }
