@@ -43,7 +43,7 @@ int wt_plan_register_limit(const wt_plan *plan) {
     const wt_target *target = plan->target;
     int file = target->split_registers ? target->registers / 2 : target->registers;
     int share = file / wt_divide_up(plan->waves, target->simds_per_cu);
-    return share - share % target->register_granule;
+    return wt_min(share - share % target->register_granule, target->wave_registers);
 }
 
 int wt_plan_occupancy(const wt_plan *plan) {

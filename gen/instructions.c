@@ -59,7 +59,7 @@ const wt_instruction wt_instructions[] = {
     {.type = WT_I8,   HALF_MMA(16, 3),  .builtin = "mma_i8",   .operand = "u32"},
     {.type = WT_E4M3, HALF_MMA(32, 12), .builtin = "mma",      .operand = "Words<8>", .formats = WT_NAMED_FORMATS},
     {.type = WT_E4M3, HALF_MMA(16, 6),  .builtin = "mma",      .operand = "u32",      .formats = WT_NAMED_FORMATS},
-    {.type = WT_F32,  HALF_MMA(4, 32),  .builtin = "mma_f64",  .operand = "f32"},
+    {.type = WT_F32,  HALF_MMA(4, 8),   .builtin = "mma_f64",  .operand = "f32"},
     {.type = WT_F64,  HALF_MMA(4, 8),   .builtin = "mma_f64",  .operand = "f64"},
 };
 // clang-format on

@@ -29,16 +29,17 @@ typedef struct {
     wt_type stored, staged; // in memory and in LDS; if they differ, it is recoded on the way
     int exponent, bias;     // a stored value is the staged one times 2^exponent, plus the bias
     bool widened;           // to 16 bits, on its way out of LDS
-    bool by_nibbles;        // straight from the two integers of a stored byte
+    bool by_nibbles;        // straight from the two elements of a stored byte
     int recode_steps, widen_steps; // about how many instructions each takes for four elements
 
     wt_scaling scaling;
     bool has_scale, has_zero, has_offset; // a value is (x - zero)*scale - offset
     wt_type scale_type, zero_type;        // in which they are applied; an offset has the scale's
-    int group_lines, group_k;             // powers of two, over which none of them changes
-    bool scales_along_k;                  // k is their contiguous index
-    bool scales_as_stored;                // the instruction takes a run of them just as it is
-    int scale_loads;                      // for one group
+    bool bf16_is_exact; // were they applied in it to a 4-bit type, a value would round only once
+    int group_lines, group_k; // powers of two, over which none of them changes
+    bool scales_along_k;      // k is their contiguous index
+    bool scales_as_stored;    // the instruction takes a run of them just as it is
+    int scale_loads;          // for one group
 } wt_format;
 
 // The tensor of an operand.
@@ -57,6 +58,7 @@ enum { WT_MAX_OPERANDS = WT_SIDES + 1 };
 typedef struct {
     wt_type element; // of the instruction; any 8-bit float counts as the target's e4m3
     wt_type sum, output;
+    wt_type accumulator; // in which the main loop keeps the sums
     wt_index index[WT_SIDES];
     int operand_count;
     wt_source sources[WT_MAX_OPERANDS];

@@ -44,6 +44,7 @@ typedef struct {
     int simds_per_cu, max_waves_per_simd, max_waves_per_workgroup;
     int registers;        // per lane of a SIMD, of all kinds
     int vector_registers; // the most of them that one wave can use outside the matrix unit
+    int wave_registers;   // the most that one wave can have in all, or in each file if split
     bool split_registers; // accumulators have a file of their own
     int register_granule;
     int lds_bytes, lds_granule;
@@ -53,6 +54,7 @@ typedef struct {
     bool flushes_16_bit_inputs; // the matrix unit reads f16 and bf16 subnormals as 0
     wt_fp8_family fp8;          // that it multiplies and converts
     int fp8_sum_fraction;       // bits that it keeps in a sum of 8-bit floats, if fewer than f32
+    bool f32_as_f64;            // its matrix unit multiplies f32 exactly only as f64
     bool microscaling;          // its matrix unit takes e2m1, and e8m0 scales
     int closed_cycles;          // at the start of an MFMA, in which no vector instruction issues
     int transcendental_cycles;  // that an exponential keeps the vector unit

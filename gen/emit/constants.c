@@ -39,8 +39,11 @@ void wt_emit_constants(wt_emitter *e) {
     WT_PRINT(e, "\n// The output's rows are %s, and its columns %s.\n",
              wt_index_names[gemm->index[WT_ROWS]], wt_index_names[gemm->index[WT_COLUMNS]]);
     emit_numbers(e);
-    WT_PRINT(e, "\nusing Sum = %s;\nusing Accumulator = Vector<Sum, %d>;\n",
-             wt_types[gemm->sum].name, sums);
+    WT_PRINT(e,
+             "\nconstexpr int ACCUMULATOR_SUMS = %d;\nusing Sum = %s;\n"
+             "using Accumulator = Vector<%s, ACCUMULATOR_SUMS>;\n",
+             sums, wt_types[gemm->sum].name,
+             gemm->accumulator == gemm->sum ? "Sum" : wt_types[gemm->accumulator].name);
     if (gemm->folds)
         WT_PRINT(e, "using Partial = %s;\nusing Partials = Vector<Partial, %d>;\n",
                  wt_types[wt_types[gemm->element].accumulator].name, sums);

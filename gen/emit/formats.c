@@ -62,9 +62,12 @@ static void emit_recoded(wt_emitter *e, const wt_format *format) {
 
 // Widening
 
-static bool widens_in_f32(const wt_emitter *e, const wt_format *format) {
-    return e->plan->gemm.element == WT_BF16 || format->staged == WT_NF4 ||
-           (format->scaling == WT_DEQUANTISED && format->scale_type == WT_F32);
+// That of the arithmetic.
+static wt_type widening_type(const wt_emitter *e, const wt_format *format) {
+    wt_type element = e->plan->gemm.element;
+    if (format->scaling == WT_DEQUANTISED)
+        return format->scale_type;
+    return format->staged != WT_NF4 && (format->by_nibbles || element == WT_F16) ? element : WT_F32;
 }
 
 static void emit_dequantising(wt_emitter *e, const wt_format *format, const char *real) {
@@ -84,21 +87,28 @@ static void emit_dequantising(wt_emitter *e, const wt_format *format, const char
 }
 
 static void emit_widening(wt_emitter *e, const wt_format *format) {
-    bool in_f32 = widens_in_f32(e, format), dequantised = format->scaling == WT_DEQUANTISED;
-    const char *real = in_f32 ? "f32" : "f16";
+    wt_type type = widening_type(e, format);
+    bool in_f32 = type == WT_F32, dequantised = format->scaling == WT_DEQUANTISED;
+    const char *real = wt_types[type].name;
     WT_PRINT(e, "\n    static constexpr bool WIDENED = true;\n    using Staged = ");
-    if (format->by_nibbles)
-        WT_PRINT(e, "NibblePair<%s>;\n", WT_BOOL(format->stored == WT_I4));
+    if (format->by_nibbles && wt_types[format->stored].is_float)
+        WT_PRINT(e, "%sNibbles;\n", format->stored == WT_NF4 ? "Nf4" : "E2m1");
+    else if (format->by_nibbles)
+        WT_PRINT(e, "NibblesTo%s<%s>;\n", type == WT_BF16 ? "Bf16" : "F16",
+                 WT_BOOL(format->stored == WT_I4));
     else if (format->staged == WT_NF4)
         WT_PRINT(e, "Nf4Byte<%s>;\n", format->has_zero || format->has_offset ? "i32" : "i16");
     else if (wt_is_fp8(format->staged))
         WT_PRINT(e, "%s;\n", wt_types[format->staged].name);
     else
         WT_PRINT(e, "Byte<%s>;\n", wt_types[format->staged].name);
-    WT_PRINT(e,
-             WT_MEMBER "u32 widen(u32 bytes, int half, FragmentScales scales) {\n"
-                       "        Two<%s> two = Staged::to_%s%s(bytes, half);\n",
-             real, real, dequantised && !in_f32 && format->has_zero ? "_in_excess" : "");
+    WT_PRINT(e, WT_MEMBER "u32 widen(u32 bytes, int pair, FragmentScales scales) {\n");
+    // NVIDIA converts integers at a small part of the rate of its other instructions.
+    if (in_f32 && e->plan->target->vendor == WT_NVIDIA && !wt_types[format->staged].is_float)
+        WT_PRINT(e, "        Two<f32> two = convert<f32>(Staged::to_f16(bytes, pair));\n");
+    else
+        WT_PRINT(e, "        Two<%s> two = Staged::to_%s%s(bytes, pair);\n", real, real,
+                 dequantised && !in_f32 && format->has_zero ? "_in_excess" : "");
     if (dequantised)
         emit_dequantising(e, format, real);
     WT_PRINT(e, "        return %s;\n    }\n",
@@ -151,14 +161,16 @@ static void include_parts(wt_emitter *e, const wt_format *format) {
         wt_include(e, "types", "look_up");
     else if (format->staged == WT_E4M3FNUZ && wt_is_recoded(format))
         wt_include(e, "types", "to_fnuz");
-    if (format->widened && wt_is_fp8(format->staged))
+    if (format->by_nibbles)
+        wt_include(e, "types",
+                   format->stored == WT_NF4    ? "nf4_nibbles"
+                   : format->stored == WT_E2M1 ? "e2m1_nibbles"
+                                               : "integer_nibbles");
+    else if (format->widened && wt_is_fp8(format->staged))
         wt_emit_type(e, format->staged);
     else if (format->widened)
-        wt_include(e, "types",
-                   format->by_nibbles         ? "nibbles"
-                   : format->staged == WT_NF4 ? "nf4_bytes"
-                                              : "bytes");
-    if (format->widened && e->plan->gemm.element == WT_BF16 &&
+        wt_include(e, "types", format->staged == WT_NF4 ? "nf4_bytes" : "bytes");
+    if (format->widened && e->plan->gemm.element == WT_BF16 && widening_type(e, format) == WT_F32 &&
         (format->scaling == WT_DEQUANTISED || format->staged == WT_NF4))
         wt_include(e, "target", "dequantised_bf16");
     if (e->plan->gemm.folds)

@@ -44,6 +44,14 @@ void wt_emit_scale_types(wt_emitter *e, wt_side side) {
              "    };\n    struct FragmentScales {\n        Scales of[FRAGMENT_SCALES];\n    };\n");
 }
 
+static bool is_half(wt_type type) {
+    return type == WT_F16 || type == WT_BF16;
+}
+
+static wt_type computed_as(wt_type held) {
+    return is_half(held) ? WT_F32 : held;
+}
+
 // One operand of a pair may lack what the other has.
 static void emit_or(wt_emitter *e, const wt_scope *scope, int node, wt_type type, int otherwise) {
     if (node < 0)
@@ -59,15 +67,15 @@ static void emit_scale(wt_emitter *e, const wt_scope *scope, const wt_format *fo
         WT_PRINT(e, "inputs.");
         wt_emit_name(e, e->spec->nodes[node].parameter);
     } else {
-        emit_or(e, scope, node, format->scale_type == WT_F16 ? WT_F32 : format->scale_type,
+        emit_or(e, scope, node, computed_as(format->scale_type),
                 format->scaling == WT_MICROSCALED ? E8M0_ONE : 1);
     }
     WT_PRINT(e, ";\n");
 }
 
-// In f16, the zero point also takes off what widening an integer adds.
+// In 16 bits, the zero point also takes off what widening an integer adds.
 static void emit_zero(wt_emitter *e, const wt_scope *scope, const wt_format *format, int node) {
-    bool in_half = format->zero_type == WT_F16;
+    bool in_half = is_half(format->zero_type);
     WT_PRINT(e, "        scales.minus_zero = -%s", format->zero_type == WT_I32 ? "(u32)" : "");
     emit_or(e, scope, node, in_half ? WT_I32 : format->zero_type, 0);
     WT_PRINT(e, "%s;\n", in_half ? " - Staged::EXCESS" : "");
@@ -95,7 +103,7 @@ void wt_emit_scale_loads(wt_emitter *e, const wt_source *source) {
         WT_PRINT(e, "        scales.minus_offset = -%s",
                  format->scale_type == WT_I32 ? "(u32)" : "");
         emit_or(e, &scope, operand->zero_after_scale ? operand->zero : -1,
-                format->scale_type == WT_F16 ? WT_F32 : format->scale_type, 0);
+                computed_as(format->scale_type), 0);
         WT_PRINT(e, ";\n");
     }
     if (source->side == WT_ROWS && wt_counts_depth(gemm))

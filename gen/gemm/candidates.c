@@ -247,6 +247,27 @@ static bool refuse_instruction(const wt_spec *spec, const search *s, wt_diagnost
                      s->plan.target->name, wt_types[type].name);
 }
 
+static void ignore(const wt_plan *plan, void *context) {
+    (void)plan;
+    (void)context;
+}
+
+// Many scales in small groups may fill the registers of any tile. The one that comes nearest is
+// then slow, but right. It may be pinned, as any plan may.
+static bool must_spill(const search *s) {
+    if (s->found > 0 || s->misfit != WT_TOO_MANY_REGISTERS)
+        return false;
+    if (!pin(s, WT_SET_TILE))
+        return true;
+    wt_schedule open = *s->pinned;
+    memset(open.value[WT_SET_TILE], 0, sizeof *open.value);
+    memset(open.value[WT_SET_WAVES], 0, sizeof *open.value);
+    search listed = {.pinned = &open, .visit = ignore, .plan = s->plan};
+    try_listed_tiles(&listed);
+    return listed.found == 0 && listed.misfit == WT_TOO_MANY_REGISTERS &&
+           s->nearest.registers <= listed.nearest.registers;
+}
+
 bool wt_gemm_candidates(const wt_spec *spec, const wt_target *target, const wt_schedule *pinned,
                         wt_visitor visit, void *context, wt_diagnostic *diagnostic) {
     search s = {.pinned = pinned, .visit = visit, .context = context};
@@ -266,8 +287,7 @@ bool wt_gemm_candidates(const wt_spec *spec, const wt_target *target, const wt_s
         try_pinned_tile(&s);
     else
         try_listed_tiles(&s);
-    // Many scales in small groups may fill the registers of any tile. It is then slow, but right.
-    if (s.found == 0 && s.misfit == WT_TOO_MANY_REGISTERS && !pin(&s, WT_SET_TILE)) {
+    if (must_spill(&s)) {
         s.plan = s.nearest;
         try_splits(&s);
     }

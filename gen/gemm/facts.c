@@ -28,7 +28,7 @@ static bool say_conversion(wt_fact *fact, const char *name, const wt_gemm *gemm,
                                            [WT_MICROSCALED] = "scaled by the instruction"};
     const wt_format *format = &gemm->formats[side];
     *fact = (wt_fact){.name = name};
-    if (wt_is_recoded(format))
+    if (wt_is_recoded(format) && !format->by_nibbles)
         wt_append(fact->value, sizeof fact->value, "", "%s to bytes of %s as it is loaded",
                   wt_types[format->stored].name, wt_types[format->staged].name);
     if (format->widened)

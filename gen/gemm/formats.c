@@ -1,6 +1,4 @@
 // Chooses how each operand gets to the matrix unit with its exact value, and where its scales go.
-#include <limits.h>
-
 #include "gen/gemm/gemm.h"
 
 enum { UNGROUPED = 1 << 20 };
@@ -40,12 +38,12 @@ static wt_type type_of_tensor(const wt_spec *spec, int node) {
                : WT_TYPE_COUNT;
 }
 
-static bool is_small_integer(const wt_spec *spec, int number) {
+static bool is_small_integer(const wt_spec *spec, int number, int bits) {
     const wt_node *node = &spec->nodes[number];
     if (node->type != WT_I32)
         return false;
-    return node->kind == WT_NODE_NUMBER ? node->number >= -UCHAR_MAX && node->number <= UCHAR_MAX
-                                        : wt_types[type_of_tensor(spec, number)].bits <= 8;
+    return node->kind == WT_NODE_NUMBER ? node->number > -(1 << bits) && node->number < 1 << bits
+                                        : wt_types[type_of_tensor(spec, number)].bits <= bits;
 }
 
 static bool is_mx_scale(const wt_spec *spec, int node) {
@@ -65,6 +63,8 @@ static void read_operand(const wt_spec *spec, const wt_dot_operand *operand, wt_
         read_groups(spec, operand->scale, own, format);
         traits->e8m0_scales &= type_of_tensor(spec, operand->scale) == WT_E8M0;
         traits->half_is_exact &= type_of_tensor(spec, operand->scale) == WT_F16;
+        format->bf16_is_exact &= type_of_tensor(spec, operand->scale) == WT_BF16 ||
+                                 type_of_tensor(spec, operand->scale) == WT_E8M0;
     }
     if (operand->zero < 0)
         return;
@@ -75,13 +75,19 @@ static void read_operand(const wt_spec *spec, const wt_dot_operand *operand, wt_
     traits->half_is_exact &=
         operand->zero_after_scale
             ? type_of_tensor(spec, operand->zero) == WT_F16
-            : is_small_integer(spec, operand->zero) && !wt_types[format->stored].is_float;
+            : is_small_integer(spec, operand->zero, 8) && !wt_types[format->stored].is_float;
+    format->bf16_is_exact &=
+        operand->zero_after_scale
+            ? type_of_tensor(spec, operand->zero) == WT_BF16
+            : is_small_integer(spec, operand->zero, 6) && !wt_types[format->stored].is_float;
 }
 
 static scale_traits read_side(const wt_spec *spec, wt_gemm *gemm, wt_side side) {
     wt_format *format = &gemm->formats[side];
     scale_traits traits = {true, true, true, true};
-    *format = (wt_format){.stored = spec->parameters[gemm->sources[side].parameter].type,
+    wt_type stored = spec->parameters[gemm->sources[side].parameter].type;
+    *format = (wt_format){.stored = stored,
+                          .bf16_is_exact = stored != WT_NF4,
                           .group_lines = UNGROUPED,
                           .group_k = UNGROUPED};
     for (int i = 0; i < gemm->operand_count; i++)
@@ -231,5 +237,8 @@ bool wt_gemm_choose_formats(const wt_spec *spec, const wt_target *target, wt_gem
         if (!gemm->shifted && format->scaling != WT_DEQUANTISED)
             gemm->exponent += format->exponent;
     }
+    // Converting the sums at each step would take longer than the step.
+    bool stays_wide = target->f32_as_f64 && gemm->element == WT_F32 && !gemm->folds;
+    gemm->accumulator = stays_wide ? WT_F64 : gemm->sum;
     return true;
 }

@@ -10,7 +10,7 @@ static int registers_of(int elements, int bits) {
 int wt_sum_registers(const wt_plan *plan) {
     return registers_of(plan->shares[WT_ROWS].fragments * plan->shares[WT_COLUMNS].fragments *
                             wt_result_sums(plan->tiling.instruction, plan->target),
-                        wt_types[plan->gemm.sum].bits);
+                        wt_types[plan->gemm.accumulator].bits);
 }
 
 // What one fragment takes at each step of its way.
@@ -63,8 +63,10 @@ static int staging_registers(const wt_plan *plan, const wt_operand *operand) {
 // All that the main loop keeps beside the sums.
 static int working_registers(const wt_plan *plan) {
     enum { ADDRESSES = 16, DIRECT_ADDRESSES = 12, FOLDED_ACCUMULATORS = 2 };
+    enum { WHOLE_ADDRESSES = 32 }; // NVIDIA has no windows, and no scalar registers to keep them in
     const wt_gemm *gemm = &plan->gemm;
     int registers = (plan->tiling.stages > 1 ? DIRECT_ADDRESSES : ADDRESSES) +
+                    (plan->target->vendor == WT_NVIDIA ? WHOLE_ADDRESSES : 0) +
                     fragments_registers(plan, WT_ROWS) + fragments_registers(plan, WT_COLUMNS);
     for (int i = 0; i < gemm->operand_count && plan->tiling.pipeline != WT_STREAMING; i++)
         registers += staging_registers(plan, &plan->operands[i]);
@@ -82,7 +84,7 @@ bool wt_gemm_count_registers(wt_plan *plan) {
     int sums = wt_sum_registers(plan), working = working_registers(plan);
     int larger = wt_max(sums, working);
     plan->registers = target->split_registers && !plan->gemm.folds ? larger : sums + working;
-    if (larger > target->vector_registers && !target->split_registers)
+    if (larger > target->vector_registers && target->wave_registers > target->vector_registers)
         plan->registers = wt_max(plan->registers, larger + target->vector_registers);
     return plan->registers <= wt_plan_register_limit(plan);
 }

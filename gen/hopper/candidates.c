@@ -76,13 +76,26 @@ static void make_narrow_operand_the_rows(wt_gemm *gemm) {
         gemm->sources[i].side = !gemm->sources[i].side;
 }
 
+// Hopper has arithmetic on pairs of bf16, so 4-bit types become those as quickly as f16.
+static void widen_by_nibbles(wt_format *rows, wt_type element) {
+    enum { INTEGER = 2, E2M1 = 6, NF4 = 8, THROUGH_F32 = 6 };
+    if (element == WT_BF16 && rows->bf16_is_exact)
+        rows->scale_type = rows->zero_type = WT_BF16;
+    bool in_f32 = rows->scaling == WT_DEQUANTISED && rows->scale_type == WT_F32;
+    int widening = rows->stored == WT_NF4
+                       ? NF4
+                       : (rows->stored == WT_E2M1 ? E2M1 : INTEGER) + in_f32 * THROUGH_F32;
+    rows->by_nibbles = true;
+    rows->recode_steps = 0;
+    rows->widen_steps = widening + (in_f32 ? 4 : 2) * (rows->has_scale + rows->has_zero);
+}
+
 static bool try_wgmma(search *s) {
     wt_gemm *gemm = &s->plan.gemm;
     make_narrow_operand_the_rows(gemm);
     wt_format *rows = &gemm->formats[WT_ROWS];
-    rows->by_nibbles = rows->stored == WT_U4 || rows->stored == WT_I4;
-    if (rows->by_nibbles)
-        rows->recode_steps = 0;
+    if (rows->widened && wt_types[rows->stored].bits == 4)
+        widen_by_nibbles(rows, gemm->element);
     const char *obstacle = wt_wgmma_obstacle(gemm);
     if (obstacle)
         return wt_refuse(s->refusal, wt_blame(s->pinned, WT_SET_PIPELINE),

@@ -44,10 +44,13 @@ static wt_pace wgmma_pace(const wt_plan *plan) {
     double multiplying =
         wt_larger(columns * CYCLES_PER_COLUMN,
                   (!widens * WT_WARPGROUP_ROWS + columns) * WT_SWIZZLED_BYTES / LDS_RATE);
-    double converting = widening_cycles(&gemm->formats[WT_ROWS]) + folds * columns;
+    double widening = widening_cycles(&gemm->formats[WT_ROWS]),
+           converting = widening + folds * columns;
+    // Widening hides only in part, and not at all at the start of a k tile.
+    double exposed = products * wt_smaller(multiplying, widening) / 2 + widens * DRAINING;
     double elements = blocks * columns / 2 / wt_dots(gemm); // of a lane on each SIMD
     return (wt_pace){
-        .busy = wt_larger(products * wt_larger(multiplying, converting),
+        .busy = wt_larger(products * wt_larger(multiplying, converting) + exposed,
                           wt_loaded_bytes(plan) / FILL_RATE),
         .alone = products * WT_WARPGROUP_WAVES / plan->waves *
                  (multiplying + converting + (widens || folds) * DRAINING),
@@ -92,17 +95,12 @@ static double wgmma_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT
            on_cus / 16 + finish;
 }
 
-// The shared pipelines take more registers here than their estimate, and ping-pong far more.
-static double spilling_slowdown(const wt_plan *plan) {
-    enum { SAFE_REGISTERS = 224, WITH_SPILLS = 2, PING_PONG = 6 };
-    if (plan->tiling.pipeline == WT_PING_PONG)
-        return PING_PONG;
-    return plan->registers > SAFE_REGISTERS ? WITH_SPILLS : 1;
-}
-
 double wt_hopper_cost(const wt_plan *plan, const int64_t sizes[WT_INDEX_COUNT], int cus) {
     if (plan->tiling.pipeline == WT_WGMMA)
         return wgmma_cost(plan, sizes, cus);
+    // Ping-pong counts on an order of instructions, which NVIDIA's assembler does not keep.
+    enum { PING_PONG_SLOWDOWN = 6 };
     wt_cost_model model = wt_hopper_model();
-    return wt_gemm_cost(plan, &model, sizes, cus) * spilling_slowdown(plan);
+    return wt_gemm_cost(plan, &model, sizes, cus) *
+           (plan->tiling.pipeline == WT_PING_PONG ? PING_PONG_SLOWDOWN : 1);
 }

@@ -41,11 +41,3 @@ WT_INLINE f32 fused(f32 x, f32 y, f32 z) {
 WT_INLINE Vector<f32, 2> fused(Vector<f32, 2> x, Vector<f32, 2> y, Vector<f32, 2> z) {
     return {fused(x[0], y[0], z[0]), fused(x[1], y[1], z[1])};
 }
-
-WT_INLINE Vector<f16, 2> fused(Vector<f16, 2> x, Vector<f16, 2> y, Vector<f16, 2> z) {
-    u32 word;
-    asm("fma.rn.f16x2 %0, %1, %2, %3;"
-        : "=r"(word)
-        : "r"(word_of(x)), "r"(word_of(y)), "r"(word_of(z)));
-    return bits_as<Vector<f16, 2>>(word);
-}

@@ -35,12 +35,12 @@ WT_MMA_OF_BYTES(mma_bf8_bf8, f32, "+f", "f32.e5m2.e5m2.f32")
 
 // The matrix unit would round f32 operands to 11 bits, so those are multiplied as f64 too.
 template <class T>
-WT_INLINE void mma_f64(T x, T y, T z, Vector<T, 2> &y_sum, Vector<T, 2> &z_sum) {
+WT_INLINE void mma_f64(f64 x, f64 y, f64 z, Vector<T, 2> &y_sum, Vector<T, 2> &z_sum) {
     f64 sums[] = {y_sum[0], y_sum[1], z_sum[0], z_sum[1]};
     asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64"
         " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
         : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
-        : "d"((f64)y), "d"((f64)z), "d"((f64)x));
+        : "d"(y), "d"(z), "d"(x));
     y_sum = {(T)sums[0], (T)sums[1]};
     z_sum = {(T)sums[2], (T)sums[3]};
 }

@@ -12,7 +12,7 @@ WT_INLINE u32 mask_and_flip(u32 x, u32 mask, u32 flip) {
     return x;
 }
 
-// One byte of a word, in both of its halves.
-WT_INLINE u32 byte_twice(u32 word, int byte) {
-    return __byte_perm(word, word, byte * 0x1111);
+// The same byte of two words. Each fills one half of the result.
+WT_INLINE u32 byte_of_each(u32 low, u32 high, int byte) {
+    return __byte_perm(low, high, 0x4400 + byte * 0x1111);
 }

@@ -60,18 +60,30 @@ struct alignas(smaller<int>(sizeof(T) * (N & -N), 16)) Vector {
         return *this = *this op y;                                                                 \
     }
 
-// Two f16 take one register, and one instruction.
-template <>
-struct alignas(4) Vector<f16, 2> {
-    f16 elements[2];
+// Two 16-bit floats take one register, and one instruction.
+#define WT_TWO_HALVES(T)                                                                           \
+    template <>                                                                                    \
+    struct alignas(4) Vector<T, 2> {                                                               \
+        T elements[2];                                                                             \
+                                                                                                   \
+        Vector() = default;                                                                        \
+        WT_INLINE Vector(T first, T second) : elements{first, second} {}                           \
+        WT_INLINE Vector(T both) : elements{both, both} {}                                         \
+        WT_INLINE T &operator[](int e) { return elements[e]; }                                     \
+        WT_INLINE T operator[](int e) const { return elements[e]; }                                \
+                                                                                                   \
+        WT_ON_BOTH_HALVES(+, "add.rn." #T "x2")                                                    \
+        WT_ON_BOTH_HALVES(-, "sub.rn." #T "x2")                                                    \
+        WT_ON_BOTH_HALVES(*, "mul.rn." #T "x2")                                                    \
+                                                                                                   \
+        friend WT_INLINE Vector fused(Vector x, Vector y, Vector z) {                              \
+            u32 word;                                                                              \
+            asm("fma.rn." #T "x2 %0, %1, %2, %3;"                                                  \
+                : "=r"(word)                                                                       \
+                : "r"(bits_as<u32>(x)), "r"(bits_as<u32>(y)), "r"(bits_as<u32>(z)));               \
+            return bits_as<Vector>(word);                                                          \
+        }                                                                                          \
+    }
 
-    Vector() = default;
-    WT_INLINE Vector(f16 first, f16 second) : elements{first, second} {}
-    WT_INLINE Vector(f16 both) : elements{both, both} {}
-    WT_INLINE f16 &operator[](int e) { return elements[e]; }
-    WT_INLINE f16 operator[](int e) const { return elements[e]; }
-
-    WT_ON_BOTH_HALVES(+, "add.rn.f16x2")
-    WT_ON_BOTH_HALVES(-, "sub.rn.f16x2")
-    WT_ON_BOTH_HALVES(*, "mul.rn.f16x2")
-};
+WT_TWO_HALVES(f16);
+WT_TWO_HALVES(bf16);

@@ -15,7 +15,7 @@ WT_INLINE Vector<u32, PAIRS> read_row(const Ring &ring, Place own, int line, int
     Vector<u32, PAIRS> pairs;
     WT_UNROLL
     for (int i = 0; i < PAIRS; i++)
-        pairs[i] = BY_NIBBLES ? A::widen(byte_twice(stored[i / 4], i % 4), 0, scales)
+        pairs[i] = BY_NIBBLES ? A::widen(stored[i / 4], i % 4, scales)
                               : A::widen(A::recode<RUN>(stored)[i / 2], i % 2, scales);
     return pairs;
 }

@@ -8,7 +8,7 @@ constexpr int STEPS = TILE_K / B::DEPTH * BLOCKS;
 template <class Op>
 WT_INLINE u32 own_pair(Piece piece, int eight, typename Op::FragmentScales scales) {
     if constexpr (BY_NIBBLES)
-        return Op::widen(byte_twice(piece[eight], lane_index() / MFMA_LINES), 0, scales);
+        return Op::widen(piece[eight], lane_index() / MFMA_LINES, scales);
     const auto bytes = Op::template recode<32 / Op::BITS>(own_elements<Op::BITS>(piece));
     return Op::widen(bytes[eight / 2], eight % 2, scales);
 }

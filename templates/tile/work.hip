@@ -17,8 +17,6 @@ struct Work {
     Span span;
 };
 
-constexpr int ACCUMULATOR_SUMS = sizeof(Accumulator) / sizeof(Sum);
-
 struct Sums {
     Accumulator of[A::FRAGMENTS][B::FRAGMENTS];
 };

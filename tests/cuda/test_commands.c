@@ -29,6 +29,29 @@ static void each_family_compiles(void **state) {
     }
 }
 
+#define DOT(a, b) "in a " a "; in b " b "; out d f32[m,n] = dot(a, b)"
+
+#define WEIGHTS(half, narrow, scale)                                                               \
+    "in a " half "[m,k]; in w " narrow "[n,k]; in s " scale "[n,k/32]; out d f32[m,n] = dot(a, w*s)"
+
+static void each_way_to_widen_compiles_without_spills(void **state) {
+    (void)state;
+    test_need("WAVETILE_TEST_NVRTC");
+    static const char *const specs[] = {
+        DOT("f32[m,k]", "f32[n,k]") "; schedule stream_k=off",
+        DOT("bf16[m,k]", "e4m3[k,n]") "; schedule stream_k=off",
+        DOT("bf16[m,k]", "i8[n,k]"),
+        WEIGHTS("bf16", "i4", "bf16"),
+        WEIGHTS("bf16", "e2m1", "e8m0"),
+        WEIGHTS("f16", "nf4", "f32"),
+    };
+    for (int i = 0; i < WT_COUNT_OF(specs); i++) {
+        const json_t *result =
+            json_of(succeeds("wavetile explain -e '%s'" LARGE " --arch sm_90 --json", specs[i]));
+        assert_int_equal(integer_at(result, "launches.0.scratch_bytes"), 0);
+    }
+}
+
 static void explain_reads_the_cubin_from_the_cache(void **state) {
     (void)state;
     test_need("WAVETILE_TEST_NVRTC");
@@ -41,7 +64,6 @@ static void explain_reads_the_cubin_from_the_cache(void **state) {
     assert_true(json_is_null(value_at(result, "expected")));
 }
 
-#define DOT(a, b) "in a " a "; in b " b "; out d f32[m,n] = dot(a, b)"
 #define ATTENTION "in q f16[sq,d]; in k f16[sk,d]; out o f16[sq,d] = attention(q, k, k); size d=256"
 
 static void wgmma_is_the_default_where_it_applies(void **state) {
@@ -70,6 +92,10 @@ static void schedules_that_do_not_fit_give_the_reason(void **state) {
         {DOT("f16[m,k]", "f16[n,k]"), "tile=128x256x64 stages=5", "has room for 4"},
         {"in a f16[m,k]; in b i8[n,k]; in u i8[n,k]; out d f16[m,n] = dot(a, b - 8)*dot(a, u - 8)",
          "stages=2", "at least 3 stages"},
+        {DOT("f16[m,k]", "f16[n,k]"), "stages=16 waves=8x1", "none has room for 16 stages; drop"},
+        {"in a f16[m,k]; in b f16[n,k,batch]; out d f32[batch,m,n] = dot(a, b)", "pipeline=wgmma",
+         "last index is batch"},
+        {ATTENTION, "stages=9", "none has room for 9 stages; drop stages=9"},
         {ATTENTION, "pipeline=ping_pong", "only pipeline=wgmma"},
         {ATTENTION, "tile=32x64", "64 or 128 queries"},
         {ATTENTION, "tile=128x128", "use 64 keys"},
@@ -119,6 +145,7 @@ static void the_gpu_is_found_unasked(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_family_compiles),
+        cmocka_unit_test(each_way_to_widen_compiles_without_spills),
         cmocka_unit_test(explain_reads_the_cubin_from_the_cache),
         cmocka_unit_test(wgmma_is_the_default_where_it_applies),
         cmocka_unit_test(schedules_that_do_not_fit_give_the_reason),

@@ -40,8 +40,8 @@ static products with_narrow_weights(bool batched) {
     int group = ONE_OF(int, 16, 32, 128, 128, 192);
     products drawn =
         with_plain_operands(along_k(type, "m", batched), along_k(narrow, "n", batched && below(2)));
-    drawn.inputs =
-        test_format("%s; in s %s[n,k/%d]; in z u4[k/%d,n]", drawn.inputs, type, group, group);
+    drawn.inputs = test_format("%s; in s %s[n,k/%d]; in z u4[k/%d,n]", drawn.inputs,
+                               ONE_WORD(type, type, "f32", "e8m0"), group, group);
     drawn.first = test_format("dot(a, %s)", test_format(form, "b"));
     drawn.second = test_format("dot(a, %s)", test_format(form, "b2"));
     return drawn;
@@ -137,6 +137,55 @@ static void results_are_right(void **unused) {
     for_each_seed(96, 1000, test_one_kernel);
 }
 
+typedef struct {
+    const char *text;
+    bool has_zeros, has_scales, has_offsets;
+    int zero;
+} weight_form;
+
+// With the identity for a, d shows each weight as the matrix unit got it.
+static void expect_weights_rounded_once(wt_type half, const char *narrow, weight_form form,
+                                        const char *tile) {
+    enum { K = 256, N = 256, GROUP = 32 };
+    const char *name = wt_types[half].name;
+    trial_open("sm_90", 0,
+               test_format("in a %s[m,k]; in w %s[n,k]; in z i4[n,k/32]; in s %s[n,k/32]; "
+                           "in o %s[n,k/32]; out d f32[m,n] = dot(a, %s); "
+                           "schedule pipeline=wgmma tile=%s",
+                           name, narrow, name, name, form.text, tile),
+               NULL);
+    trial_sizes(1, K, N, K);
+    trial_fill(REF_RANDOM, 1);
+    for (int i = 0; i < K * K; i++)
+        trial_set("a", i, i / K == i % K);
+    trial_run_and_check();
+    for (int i = 0; i < N * K; i++) {
+        double centred =
+            trial_get("w", i) - (form.has_zeros ? trial_get("z", i / GROUP) : form.zero);
+        double exact = centred * (form.has_scales ? trial_get("s", i / GROUP) : 1) -
+                       (form.has_offsets ? trial_get("o", i / GROUP) : 0);
+        double got = trial_get("d", i % K * N + i / K);
+        if (got != ref_decode(half, ref_encode(half, exact)))
+            fail_msg("%s of %s in %s: %a became %a", form.text, narrow, name, exact, got);
+    }
+}
+
+static void four_bit_weights_are_rounded_once(void **unused) {
+    (void)unused;
+    need_sm_90();
+    static const weight_form forms[] = {
+        {.text = "w"},
+        {.text = "(w - z)*s", .has_zeros = true, .has_scales = true},
+        {.text = "(w - 63)*s", .has_scales = true, .zero = 63},
+        {.text = "w*s - o", .has_scales = true, .has_offsets = true},
+    };
+    static const char *const types[] = {"u4", "i4", "e2m1"};
+    for (int i = 0; i < 4 * WT_COUNT_OF(forms) * WT_COUNT_OF(types); i++)
+        expect_weights_rounded_once(i & 1 ? WT_BF16 : WT_F16, types[i / 4 / WT_COUNT_OF(forms)],
+                                    forms[i / 4 % WT_COUNT_OF(forms)],
+                                    i & 2 ? "32x128x128" : "64x128x128");
+}
+
 // The output is the last parameter.
 static void expect_equal_bits_each_time(void) {
     enum { REPEATS = 10, IN_A_ROW = 4 };
@@ -187,6 +236,7 @@ static void a_busy_ring_loses_nothing(void **unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_are_right),
+        cmocka_unit_test(four_bit_weights_are_rounded_once),
         cmocka_unit_test(a_busy_ring_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, trial_close);
