@@ -12,6 +12,7 @@ from tools.measure.stopwatch import COPIES, Work
 
 HIDDEN, INTERMEDIATE, TOKENS = 4096, 14336, 4096  # of Llama-3-8B
 DECODE_N, DECODE_K, GROUP = 28672, 8192, 128
+DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 
 
 class Contest(NamedTuple):
@@ -36,10 +37,10 @@ def _contest(
     return Contest(spec, inputs, flops, {name: partial(work, peer) for name, peer in peers.items()})
 
 
-def gemm(m: int, n: int, k: int) -> Contest:
+def gemm(m: int, n: int, k: int, kind: str = "bf16") -> Contest:
     return _contest(
-        "in a bf16[m,k]; in b bf16[n,k]; out d bf16[m,n] = dot(a, b)",
-        lambda: {"a": _normal(m, k), "b": _normal(n, k)},
+        f"in a {kind}[m,k]; in b {kind}[n,k]; out d {kind}[m,n] = dot(a, b)",
+        lambda: {"a": _normal(m, k, dtype=DTYPES[kind]), "b": _normal(n, k, dtype=DTYPES[kind])},
         2 * m * n * k,
         cublas=lambda a, b: a @ b.T,
     )
@@ -119,21 +120,23 @@ def linear_gelu() -> Contest:
     )
 
 
-def four_bits(m: int) -> Contest:
+def _pack(codes: Any) -> Any:
+    return codes[:, ::2] | codes[:, 1::2] << 4
+
+
+def _nibbles(*shape: int) -> Any:
+    return torch.randint(16, shape, device="cuda", dtype=torch.uint8)
+
+
+def four_bits(m: int, half: str) -> Contest:
     """cuBLAS multiplies the same weights, dequantised beforehand."""
-
-    def pack(codes: Any) -> Any:
-        return codes[:, ::2] | codes[:, 1::2] << 4
-
-    def random_codes(*shape: int) -> Any:
-        return torch.randint(16, shape, device="cuda", dtype=torch.uint8)
-
+    dtype = DTYPES[half]
     inputs, dense, tiled = [], [], []
     for _ in range(COPIES):
-        a = _normal(m, DECODE_K, dtype=torch.float16)
-        codes, zeros = random_codes(DECODE_N, DECODE_K), random_codes(DECODE_K // GROUP, DECODE_N)
+        a = _normal(m, DECODE_K, dtype=dtype)
+        codes, zeros = _nibbles(DECODE_N, DECODE_K), _nibbles(DECODE_K // GROUP, DECODE_N)
         scales = (torch.rand(DECODE_N, DECODE_K // GROUP, device="cuda") + 0.5) / 500
-        inputs.append({"a": a, "w": pack(codes), "z": pack(zeros), "s": scales.half()})
+        inputs.append({"a": a, "w": _pack(codes), "z": _pack(zeros), "s": scales.to(dtype)})
         centred = codes.view(DECODE_N, -1, GROUP).float() - zeros.T[..., None]
         dense.append((a.bfloat16(), (centred * scales[..., None]).bfloat16().flatten(1).T))
         # PyTorch wants the first code in the high bits, and computes (code - 8)*scale + offset.
@@ -141,14 +144,32 @@ def four_bits(m: int) -> Contest:
         weight = torch._convert_weight_to_int4pack(codes[:, ::2] << 4 | codes[:, 1::2], 8)
         tiled.append((a.bfloat16(), weight, GROUP, constants.contiguous()))
     return Contest(
-        "in a f16[m,k]; in w u4[n,k]; in z u4[k/128,n]; in s f16[n,k/128]\n"
-        "out d f16[m,n] = dot(a, (w - z)*s)",
+        f"in a {half}[m,k]; in w u4[n,k]; in z u4[k/128,n]; in s {half}[n,k/128]\n"
+        f"out d {half}[m,n] = dot(a, (w - z)*s)",
         inputs,
         2 * m * DECODE_N * DECODE_K,
         {
             "cublas_bf16": lambda copy: torch.mm(*dense[copy]),
             "torch_int4": lambda copy: torch._weight_int4pack_mm(*tiled[copy]),
         },
+    )
+
+
+def mxfp4_weights(m: int) -> Contest:
+    sizes = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6], device="cuda")
+    values = torch.cat([sizes, -sizes])
+    inputs, dense = [], []
+    for _ in range(COPIES):
+        a, codes = _normal(m, DECODE_K), _nibbles(DECODE_N, DECODE_K)
+        exponents = _nibbles(DECODE_N, DECODE_K // 32) // 4 + 120
+        inputs.append({"a": a, "w": _pack(codes), "s": exponents})
+        weight = values[codes.int()].view(DECODE_N, -1, 32) * 2 ** (exponents[..., None] - 127.0)
+        dense.append((a, weight.bfloat16().flatten(1).T))
+    return Contest(
+        "in a bf16[m,k]; in w e2m1[n,k]; in s e8m0[n,k/32]; out d bf16[m,n] = dot(a, w*s)",
+        inputs,
+        2 * m * DECODE_N * DECODE_K,
+        {"cublas_bf16": lambda copy: torch.mm(*dense[copy])},
     )
 
 
@@ -203,13 +224,17 @@ def paged_decode() -> Contest:
 CONTESTS: dict[str, Callable[[], Contest]] = {
     "bf16-4096": partial(gemm, 4096, 4096, 4096),
     "bf16-8192": partial(gemm, 8192, 8192, 8192),
+    "f32-4096": partial(gemm, 4096, 4096, 4096, "f32"),
     "fp8-4096": partial(fp8, 4096),
     "fp8-8192": partial(fp8, 8192),
     "fp8-blocks-4096": partial(block_scales, 4096),
     "decode-bf16-1": partial(gemm, 1, DECODE_N, DECODE_K),
     "decode-bf16-16": partial(gemm, 16, DECODE_N, DECODE_K),
-    "decode-4bit-1": partial(four_bits, 1),
-    "decode-4bit-16": partial(four_bits, 16),
+    "decode-4bit-bf16-1": partial(four_bits, 1, "bf16"),
+    "decode-4bit-bf16-16": partial(four_bits, 16, "bf16"),
+    "decode-4bit-f16-1": partial(four_bits, 1, "f16"),
+    "decode-4bit-f16-16": partial(four_bits, 16, "f16"),
+    "decode-mxfp4-16": partial(mxfp4_weights, 16),
     "attention": partial(attention, False),
     "attention-causal": partial(attention, True),
     "attention-paged": paged_decode,
