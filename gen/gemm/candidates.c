@@ -235,6 +235,9 @@ static void try_listed_tiles(search *s) {
                                          {row->tile[1], row->tile[0]},
                                          {row->waves[1], row->waves[0]}});
     }
+    // A tile must be deep enough for every thread to load some of it, so one wave needs least LDS.
+    if (s->found == 0 && s->misfit == WT_TOO_MUCH_LDS)
+        try_listed_tile(s, (outline){WT_INTERLEAVE, {32, 32}, {1, 1}});
 }
 
 static bool refuse_instruction(const wt_spec *spec, const search *s, wt_diagnostic *diagnostic) {
@@ -252,20 +255,23 @@ static void ignore(const wt_plan *plan, void *context) {
     (void)context;
 }
 
-// Many scales in small groups may fill the registers of any tile. The one that comes nearest is
-// then slow, but right. It may be pinned, as any plan may.
-static bool must_spill(const search *s) {
-    if (s->found > 0 || s->misfit != WT_TOO_MANY_REGISTERS)
-        return false;
-    if (!pin(s, WT_SET_TILE))
-        return true;
+// Whether no listed tile fits the registers either, or comes nearer than the pinned one.
+static bool is_nearest_of_all(const search *s, bool with_any_waves) {
     wt_schedule open = *s->pinned;
     memset(open.value[WT_SET_TILE], 0, sizeof *open.value);
-    memset(open.value[WT_SET_WAVES], 0, sizeof *open.value);
+    if (with_any_waves)
+        memset(open.value[WT_SET_WAVES], 0, sizeof *open.value);
     search listed = {.pinned = &open, .visit = ignore, .plan = s->plan};
     try_listed_tiles(&listed);
     return listed.found == 0 && listed.misfit == WT_TOO_MANY_REGISTERS &&
            s->nearest.registers <= listed.nearest.registers;
+}
+
+// Many scales in small groups may fill the registers of any tile. The one that comes nearest is
+// then slow, but right. It may be pinned, as any plan may, whoever chose its waves.
+static bool must_spill(const search *s) {
+    return s->found == 0 && s->misfit == WT_TOO_MANY_REGISTERS &&
+           (!pin(s, WT_SET_TILE) || is_nearest_of_all(s, true) || is_nearest_of_all(s, false));
 }
 
 bool wt_gemm_candidates(const wt_spec *spec, const wt_target *target, const wt_schedule *pinned,

@@ -104,7 +104,7 @@ static bool candidates(const wt_spec *spec, const wt_target *target, const wt_sc
         if (shape(&plan, pinned, &why)) {
             wt_attention_offer_splits(&plan, pinned, visit, context);
             found = true;
-        } else if (!found) {
+        } else if (i == 0 || why.lacks_culprit) { // other tiles may have other waves
             *diagnostic = why;
         }
     }

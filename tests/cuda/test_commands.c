@@ -96,6 +96,7 @@ static void schedules_that_do_not_fit_give_the_reason(void **state) {
         {"in a f16[m,k]; in b f16[n,k,batch]; out d f32[batch,m,n] = dot(a, b)", "pipeline=wgmma",
          "last index is batch"},
         {ATTENTION, "stages=9", "none has room for 9 stages; drop stages=9"},
+        {ATTENTION, "waves=8 stages=9", "none has room for 9 stages; drop stages=9"},
         {ATTENTION, "pipeline=ping_pong", "only pipeline=wgmma"},
         {ATTENTION, "tile=32x64", "64 or 128 queries"},
         {ATTENTION, "tile=128x128", "use 64 keys"},

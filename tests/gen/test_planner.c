@@ -147,6 +147,20 @@ static void extreme_hints_are_planned(void **state) {
     }
 }
 
+static void a_kernel_that_fills_lds_is_planned_on_one_wave(void **state) {
+    (void)state;
+    const char *text =
+        "in a e4m3fnuz[k,m]; in sa f32[m,k/128]; in za u8[m,k/128]; in b e4m3fnuz[k,n]; "
+        "in sb f32[n,k/16]; in c e4m3fnuz[n,k]; in sc f32[n,k/128]; in zc u8[n,k/128]; "
+        "out d f32[m,n] = dot(a*sa - za, b*sb) * dot(a*sa - za, (c - zc)*sc)";
+    wt_plan plan;
+    wt_spec_free(&spec);
+    assert_true(wt_spec_parse(text, strlen(text), NULL, &spec, &diagnostic));
+    wt_request request = {.spec = &spec, .target = &wt_targets[WT_GFX942]};
+    assert_true(wt_plan_best(&request, &plan, &diagnostic));
+    assert_int_equal(plan.waves, 1);
+}
+
 static void an_odd_k_avoids_direct_loads(void **state) {
     (void)state;
     wt_plan plan;
@@ -326,6 +340,7 @@ int main(void) {
         cmocka_unit_test(some_variant_needs_no_workspace),
         cmocka_unit_test(decode_stays_fast_without_a_workspace),
         cmocka_unit_test(extreme_hints_are_planned),
+        cmocka_unit_test(a_kernel_that_fills_lds_is_planned_on_one_wave),
         cmocka_unit_test(an_odd_k_avoids_direct_loads),
         cmocka_unit_test(refusals_give_the_cause_and_a_way_out),
         cmocka_unit_test(a_refusal_blames_only_what_was_asked_for),

@@ -1,5 +1,6 @@
 // Any operands, epilogue and schedule that wgmma takes give the right results, whether the copy
 // engine can reach the operands or not. Each seed is one kernel and a few problems.
+#include <math.h>
 #include <string.h>
 
 #include "tests/kernels/draw.h"
@@ -186,6 +187,29 @@ static void four_bit_weights_are_rounded_once(void **unused) {
                                     i & 2 ? "32x128x128" : "64x128x128");
 }
 
+static void every_e8m0_code_scales_an_e2m1_weight(void **unused) {
+    (void)unused;
+    need_sm_90();
+    enum { CODES = 256, NOT_A_NUMBER = 255, BIAS = 127 };
+    static const double weights[] = {0.5, -1.5};
+    trial_open("sm_90", 0,
+               "in a bf16[m,k]; in w e2m1[n,k]; in s e8m0[n,k/32]; out d f32[m,n] = dot(a, w*s)",
+               "m=1 n=4096 k=4096");
+    trial_sizes(1, 1, CODES, 1);
+    for (int i = 0; i < WT_COUNT_OF(weights); i++) {
+        trial_fill(REF_SMALL_INTEGERS, 1);
+        trial_set("a", 0, 1);
+        for (int code = 0; code < CODES; code++) {
+            trial_set("w", code, weights[i]);
+            trial_set_code("s", code, code);
+        }
+        trial_run_and_check();
+        for (int code = 0; code < NOT_A_NUMBER; code++)
+            assert_true(trial_get("d", code) == ldexp(weights[i], code - BIAS));
+        assert_true(isnan(trial_get("d", NOT_A_NUMBER)));
+    }
+}
+
 // The output is the last parameter.
 static void expect_equal_bits_each_time(void) {
     enum { REPEATS = 10, IN_A_ROW = 4 };
@@ -237,6 +261,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_are_right),
         cmocka_unit_test(four_bit_weights_are_rounded_once),
+        cmocka_unit_test(every_e8m0_code_scales_an_e2m1_weight),
         cmocka_unit_test(a_busy_ring_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, trial_close);
