@@ -268,10 +268,12 @@ static bool is_nearest_of_all(const search *s, bool with_any_waves) {
 }
 
 // Many scales in small groups may fill the registers of any tile. The one that comes nearest is
-// then slow, but right. It may be pinned, as any plan may, whoever chose its waves.
+// then slow, but right. Its own schedule pins it, whoever chose its waves.
 static bool must_spill(const search *s) {
-    return s->found == 0 && s->misfit == WT_TOO_MANY_REGISTERS &&
-           (!pin(s, WT_SET_TILE) || is_nearest_of_all(s, true) || is_nearest_of_all(s, false));
+    if (s->found > 0 || s->misfit != WT_TOO_MANY_REGISTERS)
+        return false;
+    return !pin(s, WT_SET_TILE) ||
+           (pin(s, WT_SET_WAVES) && (is_nearest_of_all(s, true) || is_nearest_of_all(s, false)));
 }
 
 bool wt_gemm_candidates(const wt_spec *spec, const wt_target *target, const wt_schedule *pinned,
