@@ -17,6 +17,8 @@ struct NativeFp8 {
     static WT_INLINE Vector<u8, N> from_f32(Vector<f32, N> values) {
         if constexpr (N == 1) {
             return (u8)native_fp8_from_f32<E5M2>(0, 0, values[0], LARGEST);
+        } else if constexpr (N == 2) {
+            return bits_as<Vector<u8, N>>((u16)native_fp8_from_f32<E5M2>(0, 0, values, LARGEST));
         } else {
             Words<N> codes = {};
             WT_UNROLL

@@ -117,6 +117,21 @@ static void fp8_stores_round_and_saturate(void **state) {
     store_every_value("gfx950", WT_I32);
 }
 
+// The second launch has only two f64 sums to a lane, which fill less than a word of bytes.
+static void shared_f64_sums_are_stored_as_every_type(void **state) {
+    (void)state;
+    static const char *const types[] = {"f32", "f16",  "bf16", "i32",      "i8",
+                                        "u8",  "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"};
+    const char *text = "in a f64[m,k]; in b f64[n,k]; schedule tile=32x32x16 split_k=2";
+    for (int i = 0; i < WT_COUNT_OF(types); i++)
+        text = test_format("%s\nout %s %s[m,n] = dot(a, b)", text, types[i], types[i]);
+    for (int target = WT_GFX942; target <= WT_GFX950; target++) {
+        trial_open(wt_targets[target].name, 0, text, NULL);
+        trial_sizes(1, 5, 37, 50);
+        trial_expect_right(1);
+    }
+}
+
 // Each line of the operand is 0 but for one code, so that NaN and infinities stay apart. Every code
 // comes at each of 8 neighbouring k.
 static void multiply_every_code(const char *arch, wt_type type, wt_type other, int variant) {
@@ -286,6 +301,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_code_loads_in_the_epilogue),
         cmocka_unit_test(fp8_stores_round_and_saturate),
+        cmocka_unit_test(shared_f64_sums_are_stored_as_every_type),
         cmocka_unit_test(every_code_is_multiplied),
         cmocka_unit_test(every_e8m0_code_scales),
         cmocka_unit_test(microscales_meet_their_own_blocks),
