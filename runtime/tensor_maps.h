@@ -32,6 +32,10 @@ static inline bool wt_map_encode(const wt_call *call, const wt_record_map *map,
     static const uint32_t steps[WT_RECORD_MAX_RANK] = {1, 1, 1, 1};
     if (!address || (uintptr_t)address % WT_MAP_ALIGNMENT != 0)
         return false;
+    // The engine would bring a packed row's spare bits, which a scale could make infinite.
+    int64_t last = wt_tensor_extent(tensor, call->sizes, tensor->rank - 1);
+    if (last % 8 * tensor->element_bits % 8 != 0)
+        return false;
 
     int element = (tensor->element_bits + 7) / 8;
     uint64_t extents[WT_RECORD_MAX_RANK] = {0}, stride_bytes[WT_RECORD_MAX_RANK] = {0};

@@ -63,8 +63,11 @@ WT_INLINE void copy_tile(const Work &work, i64 k, const Ring &ring) {
         const Unit *from = (const Unit *)source.at(at.line, k + at.k);
         Vector<Unit, units> piece;
         WT_UNROLL
-        for (int i = 0; i < units; i++)
+        for (int i = 0; i < units; i++) {
             piece[i] = i * 8 * (int)sizeof(Unit) < inside * Op::BITS ? from[i] : Unit{};
+            if constexpr (Op::BITS == 4) // what follows a row's last element may be anything
+                piece[i] &= 2 * i + 1 < inside ? 0xff : 0x0f;
+        }
         *(Piece *)(ring.buffer() + Op::LDS_START + swizzled<Op>(offset)) = bits_as<Piece>(piece);
     }
 }

@@ -107,9 +107,9 @@ static uint32_t map(const int64_t sizes[4], int64_t row_stride, uintptr_t offset
 static void maps_run_from_the_contiguous_index_outwards(void **state) {
     (void)state;
     mock_map maps[2];
-    assert_int_equal(map((int64_t[]){3, 5, 7, 95}, 104, 16, maps), 3);
+    assert_int_equal(map((int64_t[]){3, 5, 7, 96}, 104, 16, maps), 3);
     assert_true(maps[0].rank == 3 && maps[0].type == 1 && maps[0].swizzle == 3);
-    assert_memory_equal(maps[0].extents, ((uint64_t[]){95, 5, 3}), 3 * sizeof(uint64_t));
+    assert_memory_equal(maps[0].extents, ((uint64_t[]){96, 5, 3}), 3 * sizeof(uint64_t));
     assert_memory_equal(maps[0].stride_bytes, ((uint64_t[]){208, 1040}), 2 * sizeof(uint64_t));
     assert_memory_equal(maps[0].box, ((uint32_t[]){64, 128, 1}), 3 * sizeof(uint32_t));
     // A packed row counts bytes.
@@ -128,6 +128,7 @@ static void what_the_copy_engine_cannot_address_is_left_to_the_kernel(void **sta
     assert_int_equal(map((int64_t[]){1, INT32_MAX, 7, 96}, 96, 0, maps), 2);
     assert_int_equal(map((int64_t[]){1, 5, 7, 0}, 96, 0, maps), 0);
     assert_int_equal(map((int64_t[]){1, 1, 7, 96}, 101, 0, maps), 3); // one row needs no stride
+    assert_int_equal(map((int64_t[]){1, 5, 7, 95}, 96, 0, maps), 1);  // b ends inside a byte
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_kernel, close_kernel)

@@ -220,6 +220,38 @@ static void microscales_meet_their_own_blocks(void **state) {
     }
 }
 
+// The harness fills a row's spare bits with a code above 1, which this scale takes beyond f16.
+static void multiply_rows_with_spare_bits(const char *arch, const char *type, const char *hint) {
+    enum { M = 3, N = 5, SCALE = 32768, ALIGNED_STRIDE = 272 };
+    static const int depths[] = {1, 33, 255};
+    trial_open(arch, 0,
+               test_format("in a f16[m,k]; in w %s[n,k]; in s f16[n,k/32]\n"
+                           "out d f32[m,n] = dot(a, w*s)",
+                           type),
+               hint);
+    for (int i = 0; i < 2 * WT_COUNT_OF(depths); i++) {
+        trial_sizes(1, M, N, depths[i / 2]);
+        if (i % 2)
+            *trial_placement("a") = *trial_placement("w") =
+                (harness_placement){.stride_count = 1, .strides = {ALIGNED_STRIDE}};
+        trial_fill(REF_SMALL_INTEGERS, 1);
+        fill_with("a", 1);
+        fill_with("w", 1);
+        fill_with("s", SCALE);
+        trial_run_and_check();
+        for (int j = 0; j < M * N; j++)
+            expect_same(type, depths[i / 2], trial_get("d", j), depths[i / 2] * SCALE);
+    }
+}
+
+static void spare_bits_never_reach_a_sum(void **state) {
+    (void)state;
+    static const char *const types[] = {"u4", "e2m1", "u2", "e2m3"};
+    for (int i = 0; i < 2 * WT_COUNT_OF(types); i++)
+        multiply_rows_with_spare_bits(trial_target(i + i / 4)->name, types[i / 2],
+                                      i % 2 ? "m=1 n=4096 k=4096" : "m=4096 n=4096 k=4096");
+}
+
 // Faults that other libraries have had
 
 static void open_fp8_pair(int target, wt_type type) {
@@ -305,6 +337,7 @@ int main(void) {
         cmocka_unit_test(every_code_is_multiplied),
         cmocka_unit_test(every_e8m0_code_scales),
         cmocka_unit_test(microscales_meet_their_own_blocks),
+        cmocka_unit_test(spare_bits_never_reach_a_sum),
         cmocka_unit_test(the_type_fixes_the_encoding_on_every_target),
         cmocka_unit_test(a_product_saturates_as_e4m3_and_keeps_nan),
         cmocka_unit_test(a_target_without_the_instruction_widens),

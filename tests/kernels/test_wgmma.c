@@ -38,11 +38,12 @@ static products with_narrow_weights(bool batched) {
     const char *type = ONE_WORD("f16", "bf16");
     const char *narrow = ONE_WORD("u4", "u4", "i4", "e2m1", "nf4", "i8", "u8", "e4m3", "e5m2fnuz");
     const char *form = ONE_WORD("%s", "%s*s", "(%s - z)*s", "(%s - z)*s", "%s*s - s");
-    int group = ONE_OF(int, 16, 32, 128, 128, 192);
+    const char *scale = ONE_WORD(type, type, "f32", "e8m0");
+    int group = ONE_OF(int, strcmp(scale, "e8m0") ? 16 : 32, 32, 128, 128, 192);
     products drawn =
         with_plain_operands(along_k(type, "m", batched), along_k(narrow, "n", batched && below(2)));
-    drawn.inputs = test_format("%s; in s %s[n,k/%d]; in z u4[k/%d,n]", drawn.inputs,
-                               ONE_WORD(type, type, "f32", "e8m0"), group, group);
+    drawn.inputs =
+        test_format("%s; in s %s[n,k/%d]; in z u4[k/%d,n]", drawn.inputs, scale, group, group);
     drawn.first = test_format("dot(a, %s)", test_format(form, "b"));
     drawn.second = test_format("dot(a, %s)", test_format(form, "b2"));
     return drawn;
