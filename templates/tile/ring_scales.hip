@@ -3,8 +3,9 @@
 
 constexpr bool RING_HAS_SCALES = A::SCALED || B::SCALED;
 
-// A k tile's scales lie in its buffer, ready to use: an entry for each group of lines and of k, in
-// the order that memory has them. The table of a second dot follows the first's.
+// A k tile's scales lie in its buffer, ready to use: an entry for each group of lines and of k. If
+// a tensor of them has k last, so has the table, and neighbouring lanes fetch from one sector. The
+// table of a second dot follows the first's.
 template <class Op>
 struct ScaleTable {
     static constexpr int LINES = Op::LINES / Op::GROUP_LINES, GROUPS = TILE_K / Op::GROUP_K;

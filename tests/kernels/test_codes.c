@@ -230,7 +230,8 @@ static void multiply_rows_with_spare_bits(const char *arch, const char *type, co
                            type),
                hint);
     for (int i = 0; i < 2 * WT_COUNT_OF(depths); i++) {
-        trial_sizes(1, M, N, depths[i / 2]);
+        int k = depths[i / 2];
+        trial_sizes(1, M, N, k);
         if (i % 2)
             *trial_placement("a") = *trial_placement("w") =
                 (harness_placement){.stride_count = 1, .strides = {ALIGNED_STRIDE}};
@@ -240,7 +241,7 @@ static void multiply_rows_with_spare_bits(const char *arch, const char *type, co
         fill_with("s", SCALE);
         trial_run_and_check();
         for (int j = 0; j < M * N; j++)
-            expect_same(type, depths[i / 2], trial_get("d", j), depths[i / 2] * SCALE);
+            expect_same(type, k, trial_get("d", j), k * SCALE);
     }
 }
 
