@@ -23,9 +23,8 @@ struct ScaleTable {
 
     // At `line` and `k` beyond a lane's own place. Lines count on through a second dot's.
     WT_INLINE typename Op::Scales at(Place own, int line, int k) const {
-        return (
-            entries +
-            entry_of(own.line, own.k))[line / Op::LINES * ENTRIES + entry_of(line % Op::LINES, k)];
+        const auto *own_entries = entries + entry_of(own.line, own.k);
+        return own_entries[line / Op::LINES * ENTRIES + entry_of(line % Op::LINES, k)];
     }
 
     // By one wave, which starts its loads before the buffer is empty.
